@@ -9,6 +9,7 @@ pub mod engine;
 pub mod output;
 pub mod perpetual;
 pub mod plan;
+pub mod policy;
 pub mod recovery;
 pub mod report;
 pub mod settings;

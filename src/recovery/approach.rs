@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::decision::Stop;
 use crate::engine::Invocation;
+use crate::policy::decision::Stop;
 use crate::report::StopReason;
 use crate::settings::{Scope, Settings, Verify};
 

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressState, ProgressStyle};
 
-use super::backoff::spell;
 use crate::engine::terminal_width;
+use crate::policy::backoff::spell;
 use crate::report::text;
 
 /// Nothing here redacts, and nothing fails: a closed stderr must not end a run.

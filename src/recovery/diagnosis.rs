@@ -4,16 +4,11 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use anyhow::Result;
-
-use super::decision::{absolute_stop, require_curable};
-use super::uncertain;
 use crate::catalog::{Catalog, Context, Finding, locked_versions};
 use crate::output::Reading;
 use crate::perpetual;
 use crate::plan::Plan;
-use crate::report::{EngineInfo, Record, Redactor, Verdict};
-use crate::settings::Settings;
+use crate::report::EngineInfo;
 use crate::source::Configuration;
 
 pub struct Diagnostician {
@@ -48,7 +43,7 @@ impl Diagnostician {
     }
 
     /// The errors of a log, or else those of a bare paste, if the catalog knows all of it.
-    fn errors_in_log(&self, reading: &Reading) -> Vec<Finding> {
+    pub fn errors_in_log(&self, reading: &Reading) -> Vec<Finding> {
         let explain = |fragment| self.catalog.explain(fragment, &self.context);
         let pasted: Vec<_> = reading.fragments.iter().map(explain).collect();
         let is_known = |finding: &Finding| {
@@ -96,59 +91,4 @@ impl Diagnostician {
 pub fn engine_info(is_opentofu: bool, version: Option<String>) -> EngineInfo {
     let name = if is_opentofu { "tofu" } else { "terraform" }.to_owned();
     EngineInfo { name, version }
-}
-
-pub fn explain_log(reading: &Reading, settings: &Settings, directory: &Path) -> Result<Record> {
-    let engine = engine_info(reading.names_opentofu, reading.engine_version.clone());
-    let diagnostician = Diagnostician::new(Catalog::load(settings)?, &engine, directory);
-    let mut findings = diagnostician.located(diagnostician.errors_in_log(reading));
-    if !settings.retry_uncertain {
-        uncertain::stop_in_log(&mut findings);
-    }
-    let has_errors = !findings.is_empty();
-    let stop = absolute_stop(reading, None, false)
-        .or_else(|| require_curable(&findings).err().filter(|_| has_errors));
-    findings.extend(diagnostician.advice_on_printed_plan(reading));
-    let record = Record {
-        verdict: match &stop {
-            Some(_) => Verdict::Stop,
-            None if has_errors => Verdict::Retry,
-            None => Verdict::None,
-        },
-        stop_reason: stop.as_ref().map(|stop| stop.reason),
-        stop_detail: stop.map(|stop| stop.detail),
-        ..record_of(findings, engine)
-    };
-    Ok(redactor_for_explaining().record(record))
-}
-
-pub fn explain_plan(plan: &Plan, settings: &Settings, directory: &Path) -> Result<Record> {
-    let providers = plan.changes.iter().filter_map(|c| c.provider.as_deref());
-    let is_opentofu = providers
-        .into_iter()
-        .any(|name| name.starts_with("registry.opentofu.org/"));
-    let engine = engine_info(is_opentofu, plan.engine_version.clone());
-    let diagnostician = Diagnostician::new(Catalog::load(settings)?, &engine, directory);
-    let advice = perpetual::in_plan(plan, &diagnostician.catalog, &diagnostician.context);
-    let mut redactor = redactor_for_explaining();
-    plan.sensitive_values()
-        .iter()
-        .for_each(|secret| redactor.hide(secret));
-    Ok(redactor.record(record_of(diagnostician.located(advice), engine)))
-}
-
-fn record_of(mut findings: Vec<Finding>, engine: EngineInfo) -> Record {
-    findings.iter_mut().for_each(|finding| finding.attempt = 1);
-    Record {
-        findings,
-        engine: engine.version.is_some().then_some(engine),
-        ..Record::default()
-    }
-}
-
-/// A job that explains its own log has the run's variables in its environment.
-fn redactor_for_explaining() -> Redactor {
-    let mut redactor = Redactor::default();
-    super::secrets::environment_variables().for_each(|(_, value)| redactor.hide(&value));
-    redactor
 }

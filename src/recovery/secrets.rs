@@ -48,3 +48,10 @@ fn is_named_like_a_secret(name: &str) -> bool {
     ];
     words.iter().any(|word| name.contains(word))
 }
+
+/// A job that explains its own log has the run's variables in its environment.
+pub fn redactor_for_explaining(_directory: &std::path::Path) -> Redactor {
+    let mut redactor = Redactor::default();
+    environment_variables().for_each(|(_, value)| redactor.hide(&value));
+    redactor
+}

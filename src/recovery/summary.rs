@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::approved::Approved;
-use super::ledger::{History, Ledger, Progress};
 use crate::catalog::Finding;
 use crate::output::{Operation, Step};
 use crate::plan::{State, StoredObject};
+use crate::policy::approved::Approved;
+use crate::policy::ledger::{History, Ledger, Progress};
 use crate::report::Changes;
 
 /// `errors` are those of the last attempt.

@@ -4,8 +4,8 @@ use std::io::Write;
 
 use super::{Planned, Run, Step};
 use crate::engine::SavedPlan;
+use crate::policy::decision::Stop;
 use crate::recovery::approach::Approach;
-use crate::recovery::decision::Stop;
 use crate::recovery::prompt::{Prompt, is_yes};
 use crate::report::StopReason;
 

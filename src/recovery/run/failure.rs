@@ -8,14 +8,14 @@ use crate::catalog::Finding;
 use crate::engine::Flag;
 use crate::output::Reading;
 use crate::plan::State;
-use crate::recovery::approach::{Approach, Obstacle};
-use crate::recovery::approved::Approved;
-use crate::recovery::backoff::{next_wait, spell};
-use crate::recovery::decision::{
+use crate::policy::approved::Approved;
+use crate::policy::backoff::{next_wait, spell};
+use crate::policy::decision::{
     Stop, absolute_stop, is_inconsistency, require_curable, require_progress,
 };
+use crate::recovery::approach::{Approach, Obstacle};
 
-use crate::recovery::uncertain;
+use crate::policy::lost_create;
 use crate::report::{StopReason, Verdict, text};
 use crate::settings::Scope;
 
@@ -41,7 +41,7 @@ impl Run<'_> {
                 .and_then(|()| self.require_sole_writer(&tried)),
             false => Ok(()),
         };
-        uncertain::note_earlier_creates(&mut errors, &self.journal.record.findings);
+        lost_create::note_earlier_creates(&mut errors, &self.journal.record.findings);
         if let Step::Replan = tried.step {
             self.journal.quote(&errors);
         }
@@ -151,9 +151,9 @@ impl Run<'_> {
         if !self.settings.retry_uncertain {
             let recorded = self.state.as_ref().map_or_else(HashSet::new, |state| {
                 let before = self.applied_file(tried).map(|file| &file.saved.state);
-                uncertain::half_made(state, before, self.approved.as_ref(), &self.ledger)
+                lost_create::half_made(state, before, self.approved.as_ref(), &self.ledger)
             });
-            uncertain::stop_in_run(errors, &reading.steps, |address| recorded.contains(address));
+            lost_create::stop_in_run(errors, &reading.steps, |address| recorded.contains(address));
         }
         approved?;
         state

@@ -14,11 +14,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use crate::policy::approved::Approved;
+use crate::policy::backoff::Spent;
+use crate::policy::decision::{Stop, absolute_stop};
+use crate::policy::ledger::Ledger;
 use crate::recovery::approach::{self, Approach};
-use crate::recovery::approved::Approved;
-use crate::recovery::backoff::Spent;
-use crate::recovery::decision::{Stop, absolute_stop};
-use crate::recovery::ledger::Ledger;
 use crate::recovery::planner::{Planner, Selection};
 use journal::Journal;
 

@@ -2,10 +2,10 @@
 
 use super::{Run, Tried};
 use crate::plan::Plan;
+use crate::policy::decision::Stop;
+use crate::policy::shortfall;
 use crate::recovery::approach::Approach;
-use crate::recovery::decision::Stop;
 use crate::recovery::planner::PlanFailure;
-use crate::recovery::shortfall;
 use crate::report::{StopReason, Verdict};
 use crate::settings::Verify;
 

@@ -1,0 +1,64 @@
+//! The record that `tfw explain` makes of a log or a plan.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::diagnosis::{Diagnostician, engine_info};
+use super::secrets::redactor_for_explaining;
+use crate::catalog::{Catalog, Finding};
+use crate::output::Reading;
+use crate::perpetual;
+use crate::plan::Plan;
+use crate::policy::decision::{absolute_stop, require_curable};
+use crate::policy::lost_create;
+use crate::report::{EngineInfo, Record, Verdict};
+use crate::settings::Settings;
+
+pub fn explain_log(reading: &Reading, settings: &Settings, directory: &Path) -> Result<Record> {
+    let engine = engine_info(reading.names_opentofu, reading.engine_version.clone());
+    let diagnostician = Diagnostician::new(Catalog::load(settings)?, &engine, directory);
+    let mut findings = diagnostician.located(diagnostician.errors_in_log(reading));
+    if !settings.retry_uncertain {
+        lost_create::stop_in_log(&mut findings);
+    }
+    let has_errors = !findings.is_empty();
+    let stop = absolute_stop(reading, None, false)
+        .or_else(|| require_curable(&findings).err().filter(|_| has_errors));
+    findings.extend(diagnostician.advice_on_printed_plan(reading));
+    let record = Record {
+        verdict: match &stop {
+            Some(_) => Verdict::Stop,
+            None if has_errors => Verdict::Retry,
+            None => Verdict::None,
+        },
+        stop_reason: stop.as_ref().map(|stop| stop.reason),
+        stop_detail: stop.map(|stop| stop.detail),
+        ..record_of(findings, engine)
+    };
+    Ok(redactor_for_explaining(directory).record(record))
+}
+
+pub fn explain_plan(plan: &Plan, settings: &Settings, directory: &Path) -> Result<Record> {
+    let providers = plan.changes.iter().filter_map(|c| c.provider.as_deref());
+    let is_opentofu = providers
+        .into_iter()
+        .any(|name| name.starts_with("registry.opentofu.org/"));
+    let engine = engine_info(is_opentofu, plan.engine_version.clone());
+    let diagnostician = Diagnostician::new(Catalog::load(settings)?, &engine, directory);
+    let advice = perpetual::in_plan(plan, &diagnostician.catalog, &diagnostician.context);
+    let mut redactor = redactor_for_explaining(directory);
+    plan.sensitive_values()
+        .iter()
+        .for_each(|secret| redactor.hide(secret));
+    Ok(redactor.record(record_of(diagnostician.located(advice), engine)))
+}
+
+fn record_of(mut findings: Vec<Finding>, engine: EngineInfo) -> Record {
+    findings.iter_mut().for_each(|finding| finding.attempt = 1);
+    Record {
+        findings,
+        engine: engine.version.is_some().then_some(engine),
+        ..Record::default()
+    }
+}
