@@ -6,24 +6,31 @@ use std::path::{Path, PathBuf};
 use toml::Spanned;
 
 use super::evidence::Evidence;
+use super::folder::Folder;
 use super::mistake::{Mistake, Mistakes};
 use super::pattern::Pattern;
 use super::template::placeholders;
 use super::wording::Wording;
-use super::{Action, Catalog, Context, Entry, validate};
+use super::{Action, Catalog, Context, Entry, TypeFacts, validate};
 use crate::output::{Origin, Reader, Reading};
 
 #[derive(Debug, Default)]
 pub struct Checked {
     pub patterns: usize,
     pub examples: usize,
+    /// The resource types that there are facts about.
+    pub types: usize,
     pub mistakes: Vec<Mistake>,
 }
 
 /// Checks the patterns in `folder`. Those of a tfw checkout stand in for the built-in ones.
 pub fn check_folder(folder: &Path) -> anyhow::Result<Checked> {
     let project = project_patterns(folder);
-    let (entries, mistakes) = Entry::read_folder(project.as_deref().unwrap_or(folder))?;
+    let Folder {
+        entries,
+        types,
+        mistakes,
+    } = Folder::read(project.as_deref().unwrap_or(folder))?;
     let (built_in, team) = match project {
         Some(_) => (entries, Vec::new()),
         None => (Entry::embedded(), entries),
@@ -32,8 +39,10 @@ pub fn check_folder(folder: &Path) -> anyhow::Result<Checked> {
         built_in,
         team,
         actions: BTreeMap::new(),
+        types: TypeFacts::default(),
     };
     let mut checked = Checked {
+        types: types.count(),
         mistakes,
         ..Checked::default()
     };

@@ -25,23 +25,30 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=patterns");
     link_tables_in_place();
     let folder = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("patterns");
-    let mut code = String::from("&[\n");
+    let (mut patterns, mut types) = (String::new(), String::new());
     for path in files::pattern_files(&folder)? {
-        match index_entry(&folder, &path) {
-            Ok(entry) => writeln!(code, "{entry},")?,
+        let text = fs::read_to_string(&path)?;
+        if files::holds_type_facts(&text) {
+            writeln!(types, "{text:?},")?;
+            continue;
+        }
+        match index_entry(&folder, &path, &text) {
+            Ok(entry) => writeln!(patterns, "{entry},")?,
             Err(error) => {
                 let cause = error.to_string().replace('\n', " ");
                 println!("cargo::error={}: {cause}", path.display());
             }
         }
     }
-    code.push(']');
-    let target = PathBuf::from(env::var("OUT_DIR")?).join("patterns.rs");
-    Ok(fs::write(target, code)?)
+    let target = PathBuf::from(env::var("OUT_DIR")?);
+    fs::write(target.join("types.rs"), format!("&[\n{types}]"))?;
+    Ok(fs::write(
+        target.join("patterns.rs"),
+        format!("&[\n{patterns}]"),
+    )?)
 }
 
-fn index_entry(folder: &Path, path: &Path) -> Result<String, Box<dyn Error>> {
-    let text = fs::read_to_string(path)?;
+fn index_entry(folder: &Path, path: &Path, text: &str) -> Result<String, Box<dyn Error>> {
     let pattern = Value::Table(text.parse::<Table>()?);
     let word =
         |key| (pattern.get(key).and_then(Value::as_str)).ok_or(format!("`{key}` is missing"));

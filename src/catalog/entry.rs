@@ -60,38 +60,16 @@ impl Entry {
         ranked(EMBEDDED.iter().map(entry).collect())
     }
 
-    /// The sound patterns in `folder`, and what is wrong with the others.
-    pub(super) fn read_folder(folder: &Path) -> anyhow::Result<(Vec<Self>, Vec<Mistake>)> {
-        anyhow::ensure!(
-            folder.is_dir(),
-            "{} is not a folder\nName the folder that holds the patterns.",
-            folder.display()
-        );
-        let paths = files::pattern_files(folder).map_err(|error| {
-            anyhow::anyhow!("cannot read the patterns in {}: {error}", folder.display())
-        })?;
-        let mut entries: Vec<Self> = Vec::new();
-        let mut mistakes = Vec::new();
-        for path in paths {
-            match Self::read(folder, &path, &entries) {
-                Ok(entry) => entries.push(entry),
-                Err(found) => mistakes.extend(found),
-            }
-        }
-        Ok((ranked(entries), mistakes))
-    }
-
-    fn read(folder: &Path, path: &Path, earlier: &[Self]) -> Result<Self, Vec<Mistake>> {
-        let text = std::fs::read_to_string(path)
-            .map_err(|error| Mistakes::new(path, "").only(0, format!("cannot read it: {error}")))?;
+    /// The pattern in the file at `path`, which lies in `folder` and holds `text`.
+    pub(super) fn read(
+        folder: &Path,
+        path: &Path,
+        text: String,
+        earlier: &[Self],
+    ) -> Result<Self, Vec<Mistake>> {
+        let pattern: Pattern =
+            toml::from_str(&text).map_err(|error| Mistakes::new(path, &text).malformed(&error))?;
         let mut mistakes = Mistakes::new(path, &text);
-        let pattern: Pattern = match toml::from_str(&text) {
-            Ok(pattern) => pattern,
-            Err(error) => {
-                let offset = error.span().map_or(0, |span| span.start);
-                return Err(mistakes.only(offset, error.message().trim().replace('\n', "; ")));
-            }
-        };
         validate::usable(&pattern, &mut mistakes);
         if let Some(twin) = earlier.iter().find(|entry| entry.id == pattern.id()) {
             mistakes.add(
@@ -161,7 +139,7 @@ impl Entry {
     }
 }
 
-fn ranked(mut entries: Vec<Entry>) -> Vec<Entry> {
+pub fn ranked(mut entries: Vec<Entry>) -> Vec<Entry> {
     let rank = |entry: &Entry| (Reverse(entry.priority), entry.action != Action::Stop);
     entries.sort_by(|a, b| rank(a).cmp(&rank(b)).then_with(|| a.id.cmp(&b.id)));
     entries

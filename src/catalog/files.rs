@@ -27,3 +27,10 @@ pub fn area(folder: &Path, file: &Path) -> String {
     let first = inside.and_then(|path| path.iter().next());
     first.unwrap_or_default().to_string_lossy().into_owned()
 }
+
+/// Whether a file holds facts about resource types, not a pattern. Its content says so and not its
+/// place, since a team may name its subfolders as it likes.
+pub fn holds_type_facts(text: &str) -> bool {
+    let table = text.parse::<toml::Table>();
+    table.is_ok_and(|table| table.contains_key("types") && !table.contains_key("id"))
+}

@@ -62,6 +62,8 @@ pub struct Cure {
     pub retry_after: Option<Duration>,
     pub lower_parallelism: bool,
     pub request: Request,
+    /// The error is a provisioner's, and the team asked for its script to be run again.
+    pub reruns_script: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -45,6 +45,12 @@ impl<'a> Mistakes<'a> {
         self.found
     }
 
+    /// For a file that is no TOML, or has the wrong keys.
+    pub fn malformed(self, error: &toml::de::Error) -> Vec<Mistake> {
+        let offset = error.span().map_or(0, |span| span.start);
+        self.only(offset, error.message().trim().replace('\n', "; "))
+    }
+
     fn add_at(&mut self, offset: usize, message: String) {
         let line = self
             .text

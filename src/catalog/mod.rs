@@ -8,6 +8,7 @@ mod evidence;
 mod expression;
 mod files;
 mod finding;
+mod folder;
 mod keywords;
 pub mod manual;
 mod mistake;
@@ -16,6 +17,7 @@ pub mod spelling;
 mod template;
 mod text;
 mod time;
+mod types;
 mod validate;
 mod values;
 mod versions;
@@ -33,12 +35,16 @@ pub use edit::Edit;
 pub use entry::Entry;
 use evidence::Evidence;
 pub use finding::{Action, Backoff, Cure, Finding, Request};
+use folder::Folder;
 pub use pattern::Pattern;
+pub use types::TypeFacts;
 pub use versions::locked_versions;
 use wording::Wording;
 
 /// The built-in patterns in this area know a provisioner's failure, which quotes a script's output.
 const PROVISIONER_AREA: &str = "provisioner";
+/// The one among them that is about a data source.
+const EXTERNAL_PROGRAM: &str = "external-program-failed";
 const STATE_NOT_SAVED: &str = "state-not-saved";
 
 /// What is known about the run beyond the error itself.
@@ -57,6 +63,7 @@ pub struct Catalog {
     team: Vec<Entry>,
     built_in: Vec<Entry>,
     actions: BTreeMap<String, ActionOverride>,
+    types: TypeFacts,
 }
 
 impl Catalog {
@@ -64,11 +71,12 @@ impl Catalog {
     pub fn load(settings: &Settings) -> Result<Self> {
         let mut catalog = Self::built_in();
         if let Some(folder) = &settings.patterns {
-            let (team, mistakes) = Entry::read_folder(folder)?;
-            if let Some(mistake) = mistakes.first() {
+            let team = Folder::read(folder)?;
+            if let Some(mistake) = team.mistakes.first() {
                 bail!("{mistake}\nCorrect that line. `tfw patterns check` lists every mistake.");
             }
-            catalog.team = team;
+            catalog.team = team.entries;
+            catalog.types.add(team.types);
         }
         for id in settings.actions.keys() {
             let entry = catalog
@@ -93,7 +101,12 @@ impl Catalog {
             team: Vec::new(),
             built_in: Entry::embedded(),
             actions: BTreeMap::new(),
+            types: TypeFacts::built_in(),
         }
+    }
+
+    pub fn types(&self) -> &TypeFacts {
+        &self.types
     }
 
     /// The finding for one error. It has no pattern if the error is unknown.
@@ -166,6 +179,11 @@ impl Catalog {
                 continue;
             }
             let mut finding = Wording::new(pattern, evidence, context).finding(action);
+            let is_asked_for = entry.file.is_some() || self.actions.contains_key(pattern.id());
+            if let Some(cure) = finding.cure.as_mut().filter(|_| is_asked_for) {
+                cure.reruns_script =
+                    (self.script_patterns(evidence, context)).any(|id| id != EXTERNAL_PROGRAM);
+            }
             if let Some(entry) = passed_over.filter(|_| action == Action::Stop) {
                 finding.next_steps.push(format!(
                     "Your team's pattern `{}` matches too, but was not written for provisioners. \
@@ -178,6 +196,18 @@ impl Catalog {
         None
     }
 
+    /// The ids of the built-in patterns that take this error for a script's.
+    fn script_patterns(
+        &self,
+        evidence: &Evidence,
+        context: &Context,
+    ) -> impl Iterator<Item = &str> {
+        (self.built_in.iter())
+            .filter(|entry| entry.area == PROVISIONER_AREA)
+            .filter_map(|entry| entry.matching(None, evidence, context))
+            .map(Pattern::id)
+    }
+
     /// A team's pattern retries a provisioner only if it says so, or shows one as an example.
     fn would_rerun_a_script_by_accident(
         &self,
@@ -185,13 +215,8 @@ impl Catalog {
         evidence: &Evidence,
         context: &Context,
     ) -> bool {
-        let is_provisioner = |evidence: &Evidence| {
-            let mut known = self
-                .built_in
-                .iter()
-                .filter(|entry| entry.area == PROVISIONER_AREA);
-            known.any(|entry| entry.matching(None, evidence, context).is_some())
-        };
+        let is_provisioner =
+            |evidence: &Evidence| self.script_patterns(evidence, context).next().is_some();
         let examples = pattern.examples.hits.iter();
         let mut examples =
             examples.flat_map(|text| check::read_example(text.get_ref()).diagnostics);

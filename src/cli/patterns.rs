@@ -77,7 +77,7 @@ fn check(folder: Option<&Path>, settings: &Settings) -> Result<u8> {
     )?;
     let checked = check_folder(folder)?;
     ensure!(
-        checked.patterns + checked.mistakes.len() > 0,
+        checked.patterns + checked.types + checked.mistakes.len() > 0,
         "there is no *.toml file in {}\nSee `tfw patterns check --help` for how to write a pattern.",
         folder.display()
     );

@@ -2,6 +2,7 @@ mod built_in;
 mod matching;
 mod prefilter;
 mod team;
+mod types;
 mod wording;
 
 use std::collections::BTreeMap;

@@ -117,6 +117,20 @@ fn a_provisioner_is_retried_only_by_a_pattern_that_means_to() {
 }
 
 #[test]
+fn a_cure_says_when_the_team_asked_to_run_a_script_again() {
+    let reruns = |catalog: &Catalog, log| {
+        let finding = catalog.explain(&read(log), &context());
+        finding.cure.unwrap().reruns_script
+    };
+    let rest = "[match]\nany = ['jammed']\n[retry]\nprovisioner = true";
+    let team = with_team(&[pattern("ours", "retry", rest)]);
+    assert!(reruns(&team, SCRIPT));
+    assert!(!reruns(&team, "Error: the queue jammed"));
+    let overridden = load(&[], &[("provisioner-failed", Retry)]).unwrap();
+    assert!(reruns(&overridden, SCRIPT));
+}
+
+#[test]
 fn an_unusable_pattern_is_refused_with_its_line() {
     for (rest, complaint) in [
         (

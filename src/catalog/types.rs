@@ -1,0 +1,111 @@
+//! Facts about resource types, which neither an error nor a schema gives. They are the `[types]`
+//! tables in `patterns/types/` and in a team's folder.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+static EMBEDDED: &[&str] = include!(concat!(env!("OUT_DIR"), "/types.rs"));
+
+/// Facts only add up, so a team's file cannot take a built-in one away.
+#[derive(Debug, Default)]
+pub struct TypeFacts {
+    /// Each with its type, or with the start of one and `*`.
+    rules: Vec<(String, Facts)>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    types: BTreeMap<String, Facts>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Facts {
+    holds_name: bool,
+    freed_by: Marks,
+    protected_by: Marks,
+    read_back_looks_like_create: bool,
+}
+
+/// Attributes, each with the values that count.
+type Marks = BTreeMap<String, Vec<toml::Value>>;
+
+impl TypeFacts {
+    pub fn built_in() -> Self {
+        let mut facts = Self::default();
+        // The tests rule out a malformed built-in file.
+        for file in EMBEDDED.iter().filter_map(|text| Self::parse(text).ok()) {
+            facts.add(file);
+        }
+        facts
+    }
+
+    pub(super) fn parse(text: &str) -> Result<Self, toml::de::Error> {
+        let file: File = toml::from_str(text)?;
+        let rules = file.types.into_iter().collect();
+        Ok(Self { rules })
+    }
+
+    pub(super) fn add(&mut self, more: Self) {
+        self.rules.extend(more.rules);
+    }
+
+    /// How many types, or families of them, there are facts about.
+    pub(super) fn count(&self) -> usize {
+        self.rules.len()
+    }
+
+    /// Whether this object, once deleted, would keep its name or could not be had again.
+    pub fn holds_name(&self, resource_type: &str, attributes: &Value) -> bool {
+        self.about(resource_type)
+            .any(|facts| facts.holds_name && find_mark(&facts.freed_by, attributes).is_none())
+    }
+
+    /// The attribute that protects this object from deletion.
+    pub fn protection(&self, resource_type: &str, attributes: &Value) -> Option<&str> {
+        self.about(resource_type)
+            .find_map(|facts| find_mark(&facts.protected_by, attributes))
+    }
+
+    /// Whether the provider reports a failed read after a create as a failed create.
+    pub fn read_back_looks_like_create(&self, resource_type: &str) -> bool {
+        self.about(resource_type)
+            .any(|facts| facts.read_back_looks_like_create)
+    }
+
+    fn about<'a>(&'a self, resource_type: &str) -> impl Iterator<Item = &'a Facts> {
+        let covers = move |name: &str| match name.strip_suffix('*') {
+            Some(start) => resource_type.starts_with(start),
+            None => resource_type == name,
+        };
+        let rules = self.rules.iter().filter(move |(name, _)| covers(name));
+        rules.map(|(_, facts)| facts)
+    }
+}
+
+/// The first of `marks` that `value` bears, in a nested block too.
+fn find_mark<'a>(marks: &'a Marks, value: &Value) -> Option<&'a str> {
+    match value {
+        Value::Array(items) => items.iter().find_map(|item| find_mark(marks, item)),
+        Value::Object(attributes) => attributes.iter().find_map(|(name, value)| {
+            let mark = marks.get_key_value(name);
+            mark.filter(|(_, counted)| counted.iter().any(|one| is_same(one, value)))
+                .map(|(name, _)| name.as_str())
+                .or_else(|| find_mark(marks, value))
+        }),
+        _ => None,
+    }
+}
+
+/// Compares as text, since providers store `true` and `"true"` alike.
+fn is_same(counted: &toml::Value, stored: &Value) -> bool {
+    let counted = (counted.as_str()).map_or_else(|| counted.to_string(), str::to_owned);
+    match stored {
+        Value::String(text) => text.eq_ignore_ascii_case(&counted),
+        Value::Bool(_) | Value::Number(_) => stored.to_string().eq_ignore_ascii_case(&counted),
+        _ => false,
+    }
+}
