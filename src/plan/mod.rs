@@ -174,7 +174,8 @@ impl From<RawResourceChange> for Change {
         let actions: Vec<&str> = change.actions.iter().map(String::as_str).collect();
         let action = match actions[..] {
             ["no-op"] => Action::NoOp,
-            ["read"] => Action::Read,
+            // OpenTofu opens an ephemeral resource, which changes nothing.
+            ["read" | "open"] => Action::Read,
             ["create"] => Action::Create,
             ["update"] => Action::Update,
             ["delete"] => Action::Delete,
