@@ -5,11 +5,16 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::syntax::{Block, Body, Expr, Kind};
+use super::syntax::{Block, Body, Expr, Kind, parse_template};
 
 /// The top-level blocks that tracing looks into, with the number of their labels.
-const BLOCKS: [(&str, usize); 5] = [
+const BLOCKS: [(&str, usize); 10] = [
     ("resource", 2),
+    ("data", 2),
+    ("ephemeral", 2),
+    ("provider", 1),
+    ("check", 1),
+    ("import", 0),
     ("module", 1),
     ("variable", 1),
     ("output", 1),
@@ -61,7 +66,9 @@ fn members(content: &Value) -> impl Iterator<Item = (&String, &Value)> {
 
 fn expr(text: &str, value: &Value, span: Range<usize>) -> Expr {
     let kind = match value {
-        Value::String(template) if template.contains("${") => Kind::Other(Vec::new()),
+        Value::String(template) if template.contains("${") || template.contains("%{") => {
+            parse_template(template, span.clone()).unwrap_or(Kind::Other(Vec::new()))
+        }
         Value::Array(items) => {
             Kind::List(items.iter().map(|i| expr(text, i, span.clone())).collect())
         }

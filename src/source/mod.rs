@@ -1,5 +1,6 @@
 //! Finds an attribute's expression in the HCL, and splices edits into it.
 
+pub mod inputs;
 mod json_syntax;
 mod modules;
 mod resource;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use hcl_edit::Span;
 use hcl_edit::expr::{Expression, ObjectKey, TraversalOperator};
 use hcl_edit::structure::Structure;
-use hcl_edit::template::Element;
+use hcl_edit::template::{Directive, Element};
 use serde_json::Value;
 
 #[derive(Debug, Default)]
@@ -42,7 +42,9 @@ pub enum Kind {
     Conditional(Box<[Expr; 3]>),
     Call(String, Vec<Expr>),
     For(Box<For>),
-    /// With its interpolations.
+    /// A quoted string with interpolations. Its literal parts are strings.
+    Template(Vec<Expr>),
+    /// With the parts of its template.
     Heredoc(Vec<Expr>),
     /// Anything else, with the expressions inside it.
     Other(Vec<Expr>),
@@ -55,6 +57,7 @@ pub struct For {
     pub collection: Expr,
     pub key: Option<Expr>,
     pub value: Expr,
+    pub condition: Option<Expr>,
 }
 
 impl Body {
@@ -87,13 +90,18 @@ impl Expr {
     pub fn children(&self) -> Vec<&Self> {
         match &self.kind {
             Kind::Scalar(_) | Kind::Name(_) => Vec::new(),
-            Kind::List(all) | Kind::Call(_, all) | Kind::Heredoc(all) | Kind::Other(all) => {
-                all.iter().collect()
-            }
+            Kind::List(all)
+            | Kind::Call(_, all)
+            | Kind::Template(all)
+            | Kind::Heredoc(all)
+            | Kind::Other(all) => all.iter().collect(),
             Kind::Object(members) => members.iter().flat_map(|(k, v)| [k, v]).collect(),
             Kind::Access(base, steps) => [&**base].into_iter().chain(steps).collect(),
             Kind::Conditional(parts) => parts.iter().collect(),
-            Kind::For(each) => vec![&each.collection, &each.value],
+            Kind::For(each) => ([&each.collection, &each.value].into_iter())
+                .chain(&each.key)
+                .chain(&each.condition)
+                .collect(),
         }
     }
 }
@@ -101,20 +109,33 @@ impl Expr {
 /// Spans count from the start of `text`, with its byte order mark.
 pub fn parse(text: &str) -> Option<Body> {
     let code = text.strip_prefix('\u{feff}').unwrap_or(text);
-    let converter = Converter {
-        offset: text.len() - code.len(),
-    };
+    let converter = Converter::Shifted(text.len() - code.len());
     Some(converter.body(&hcl_edit::parser::parse_body(code).ok()?))
 }
 
-struct Converter {
-    offset: usize,
+/// A string of a `.tf.json` file, which is a template. Every part of it gets `span`.
+pub fn parse_template(text: &str, span: Range<usize>) -> Option<Kind> {
+    let template = hcl_edit::parser::parse_template(text).ok()?;
+    let mut parts = Converter::Fixed(span).parts(template.iter());
+    Some(match parts.len() {
+        1 => parts.pop()?.kind,
+        _ => Kind::Template(parts),
+    })
+}
+
+/// Converts nodes, and says where their spans lie in the file.
+enum Converter {
+    Shifted(usize),
+    Fixed(Range<usize>),
 }
 
 impl Converter {
     fn span(&self, node: &impl Span) -> Range<usize> {
         let span = node.span().unwrap_or_default();
-        span.start + self.offset..span.end + self.offset
+        match self {
+            Self::Shifted(offset) => span.start + offset..span.end + offset,
+            Self::Fixed(span) => span.clone(),
+        }
     }
 
     fn body(&self, source: &hcl_edit::structure::Body) -> Body {
@@ -152,10 +173,10 @@ impl Converter {
             ),
             Expression::StringTemplate(template) => match template.as_single_element() {
                 Some(Element::Interpolation(only)) => return self.expr(&only.expr),
-                _ => Kind::Other(self.interpolations(template.iter())),
+                _ => Kind::Template(self.parts(template.iter())),
             },
             Expression::HeredocTemplate(heredoc) => {
-                Kind::Heredoc(self.interpolations(heredoc.template.iter()))
+                Kind::Heredoc(self.parts(heredoc.template.iter()))
             }
             Expression::Variable(name) => Kind::Name(name.to_string()),
             Expression::Conditional(c) => Kind::Conditional(Box::new(
@@ -177,6 +198,7 @@ impl Converter {
                 collection: self.expr(&each.intro.collection_expr),
                 key: each.key_expr.as_ref().map(|key| self.expr(key)),
                 value: self.expr(&each.value_expr),
+                condition: each.cond.as_ref().map(|cond| self.expr(&cond.expr)),
             })),
         };
         let span = self.span(source);
@@ -187,8 +209,38 @@ impl Converter {
         sources.into_iter().map(|each| self.expr(each)).collect()
     }
 
-    fn interpolations<'a>(&self, elements: impl Iterator<Item = &'a Element>) -> Vec<Expr> {
-        self.all(elements.filter_map(|element| Some(&element.as_interpolation()?.expr)))
+    fn parts<'a>(&self, elements: impl Iterator<Item = &'a Element>) -> Vec<Expr> {
+        let part = |element: &Element| match element {
+            Element::Literal(text) => self.scalar(text, text.as_str()),
+            Element::Interpolation(interpolation) => self.expr(&interpolation.expr),
+            Element::Directive(directive) => Expr {
+                span: self.span(element),
+                kind: self.directive(directive),
+            },
+        };
+        elements.map(part).collect()
+    }
+
+    fn directive(&self, directive: &Directive) -> Kind {
+        let text = |template: Option<&hcl_edit::template::Template>| Expr {
+            span: self.span(directive),
+            kind: Kind::Template(self.parts(template.into_iter().flatten())),
+        };
+        match directive {
+            Directive::If(choice) => Kind::Conditional(Box::new([
+                self.expr(&choice.if_expr.cond_expr),
+                text(Some(&choice.if_expr.template)),
+                text(choice.else_expr.as_ref().map(|other| &other.template)),
+            ])),
+            Directive::For(each) => Kind::For(Box::new(For {
+                key_name: each.for_expr.key_var.as_ref().map(|name| name.to_string()),
+                value_name: each.for_expr.value_var.to_string(),
+                collection: self.expr(&each.for_expr.collection_expr),
+                key: None,
+                value: text(Some(&each.for_expr.template)),
+                condition: None,
+            })),
+        }
     }
 
     fn key(&self, key: &ObjectKey) -> Expr {

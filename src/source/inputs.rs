@@ -1,0 +1,1 @@
+//! What an argument is built from: resources, data sources and files.
