@@ -57,6 +57,8 @@ pub struct AnnouncedChange {
     pub action: Action,
     pub reason: Option<Reason>,
     pub importing: bool,
+    /// The lines of its block. None under `-json`, and where the plan is too long to keep.
+    pub body: Option<String>,
 }
 
 /// A whole plan. It has no changes after "No changes.", or where only outputs change.

@@ -153,6 +153,7 @@ impl Change {
             action,
             reason,
             importing: self.importing.is_some() || self.action == "import",
+            body: None,
         }
     }
 }

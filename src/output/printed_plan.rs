@@ -10,6 +10,8 @@ use super::{Action, AnnouncedChange, Reason};
 
 const HEADER_COLUMN: usize = 2;
 const VALUE_COLUMN: usize = 6;
+/// How much of the blocks' text is kept for one plan.
+const KEPT_BYTES: usize = 2 << 20;
 
 /// A line at the margin that starts or ends a part of the plan.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -89,7 +91,7 @@ impl Totals {
 pub enum Entry {
     /// A value, a note or a blank line.
     Body,
-    /// The line that opens a resource's block, which completes its change.
+    /// A header, which completes the change before it.
     Change(AnnouncedChange),
     /// No part of the plan.
     Foreign,
@@ -101,14 +103,15 @@ pub struct Entries {
     margin: usize,
     header: Option<AnnouncedChange>,
     in_block: bool,
+    kept_bytes: usize,
 }
 
 impl Entries {
     pub fn below_heading(margin: usize) -> Self {
         Self {
             margin,
-            header: None,
             in_block: true,
+            ..Self::default()
         }
     }
 
@@ -133,18 +136,19 @@ impl Entries {
     pub fn push(&mut self, line: &str) -> Entry {
         let text = line.trim_ascii();
         if text.is_empty() || self.is_value(line) {
+            self.keep(line);
             return Entry::Body;
         }
         if let Some(comment) = text.strip_prefix("# ") {
             self.in_block = true;
             let is_header = indentation(line) <= self.margin + HEADER_COLUMN;
-            let without_block = is_header.then(|| self.read_comment(comment)).flatten();
-            return without_block.map_or(Entry::Body, Entry::Change);
+            let previous = is_header.then(|| self.read_comment(comment)).flatten();
+            return previous.map_or(Entry::Body, Entry::Change);
         }
         if let Some(symbol) = block_symbol(text) {
             self.in_block = true;
-            let change = self.header.take().map(|header| with_symbol(header, symbol));
-            return change.map_or(Entry::Body, Entry::Change);
+            self.header = self.header.take().map(|header| with_symbol(header, symbol));
+            return Entry::Body;
         }
         let is_diff = starts_with_any(text, &["+ ", "- ", "~ ", "}", "]"]);
         if self.in_block && is_diff {
@@ -154,12 +158,24 @@ impl Entries {
         Entry::Foreign
     }
 
-    /// The last change, if no block followed its header.
+    fn keep(&mut self, line: &str) {
+        let line = self.within_margin(line).trim_ascii_end();
+        let Some(change) = &mut self.header else {
+            return;
+        };
+        self.kept_bytes += line.len();
+        change.body.take_if(|_| self.kept_bytes > KEPT_BYTES);
+        if let Some(body) = &mut change.body {
+            body.extend([line, "\n"]);
+        }
+    }
+
+    /// The last change.
     pub fn finish(self) -> Option<AnnouncedChange> {
         self.header
     }
 
-    /// Returns the change before, if this is a header and no block followed the last one.
+    /// Returns the change before, if this is a header.
     fn read_comment(&mut self, comment: &str) -> Option<AnnouncedChange> {
         if let Some(header) = parse_header(comment) {
             return self.header.replace(header);
@@ -188,6 +204,7 @@ fn block_symbol(text: &str) -> Option<&str> {
 
 /// Only the symbol gives the order of a replacement, or says that the old object is kept.
 fn with_symbol(mut change: AnnouncedChange, symbol: &str) -> AnnouncedChange {
+    change.body = Some(String::new());
     if change.action == Action::Replace {
         change.action = match symbol {
             "-/+" => Action::DeleteThenCreate,
@@ -209,6 +226,7 @@ fn parse_header(comment: &str) -> Option<AnnouncedChange> {
         action: Action::NoOp,
         reason: None,
         importing: phrase == "will be imported",
+        body: None,
     };
     if let Some((target, rest)) = phrase.strip_prefix("has moved to ").and_then(split_address) {
         change.previous_address = Some(std::mem::replace(&mut change.address, target.to_owned()));

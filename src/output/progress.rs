@@ -27,6 +27,8 @@ pub struct Step {
     pub deposed: Option<String>,
     pub operation: Operation,
     pub finished: bool,
+    /// A provisioner began as part of it.
+    pub ran_script: bool,
 }
 
 /// A line about one object, such as `aws_lb.edge: Creating...`.
@@ -43,11 +45,13 @@ pub enum Event {
     /// In a paste, this may be all that shows that a failed call was a create.
     StillCreating,
     Refreshing,
+    /// A provisioner begins.
+    Provisioning,
     /// Anything else, a provisioner's output included.
     Other,
 }
 
-const EVENTS: [(&str, Event); 10] = [
+const EVENTS: [(&str, Event); 11] = [
     ("Still creating...", Event::StillCreating),
     ("Creating...", Event::Began(Operation::Create)),
     ("Modifying...", Event::Began(Operation::Update)),
@@ -58,11 +62,11 @@ const EVENTS: [(&str, Event); 10] = [
     ("Destruction complete", Event::Finished(Operation::Delete)),
     ("Read complete", Event::Finished(Operation::Read)),
     ("Refreshing state...", Event::Refreshing),
+    ("Provisioning with ", Event::Provisioning),
 ];
 
-const OTHER_EVENTS: [&str; 12] = [
+const OTHER_EVENTS: [&str; 11] = [
     "Still ",
-    "Provisioning with ",
     "Preparing import...",
     "Importing",
     "Import complete",
@@ -139,6 +143,14 @@ impl Steps {
             Event::StillCreating if !self.has_seen(progress.address) => {
                 self.add(progress, Operation::Create, false, limits);
             }
+            // The line does not say which call it belongs to, so it counts for each open one.
+            Event::Provisioning => {
+                for operation in [Operation::Create, Operation::Delete] {
+                    if let Some(step) = self.unfinished(progress, operation) {
+                        step.ran_script = true;
+                    }
+                }
+            }
             _ => {}
         }
     }
@@ -186,6 +198,7 @@ impl Steps {
             deposed: at.deposed.map(str::to_owned),
             operation,
             finished,
+            ran_script: false,
         });
     }
 

@@ -152,6 +152,7 @@ mod tests {
             deposed: None,
             operation,
             finished: false,
+            ran_script: false,
         };
         let mut errors = [error];
         stop_in_run(&mut errors, &[step], |_| is_recorded);

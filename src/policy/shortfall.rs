@@ -80,6 +80,7 @@ mod tests {
             deposed: None,
             operation: Operation::Update,
             finished,
+            ran_script: false,
         };
         let mut ledger = Ledger::default();
         ledger.record(&[step], &[error]);

@@ -150,6 +150,7 @@ impl Stream {
         };
         progress.event = match (event.kind.as_str(), hook.operation()) {
             ("refresh_start", _) => Event::Refreshing,
+            ("provision_start", _) => Event::Provisioning,
             ("apply_start", Some(operation)) => Event::Began(operation),
             ("apply_complete", Some(operation)) => Event::Finished(operation),
             // An excerpt may lack the start.

@@ -40,6 +40,7 @@ impl Run {
             }
             Event::Began(operation) | Event::Finished(operation) => operation,
             Event::StillCreating => Operation::Create,
+            Event::Provisioning => return self.steps.record(progress, &mut shared.limits),
             Event::Refreshing | Event::Other => return,
         };
         // `apply -json FILE` lists its changes and goes on without a summary.
@@ -83,6 +84,7 @@ impl Run {
                 action: Action::Other,
                 reason: None,
                 importing: false,
+                body: None,
             };
             self.announce(invocation, limits);
         }

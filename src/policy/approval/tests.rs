@@ -22,6 +22,7 @@ fn step(address: &str, operation: Operation, finished: bool) -> Step {
         deposed: None,
         operation,
         finished,
+        ran_script: false,
     }
 }
 
@@ -215,6 +216,7 @@ fn a_keyless_json_delete_does_not_approve_deleting_the_current_object() {
             action: Action::Delete,
             reason: None,
             importing: false,
+            body: None,
         }],
         from_json: true,
         ..Announcement::default()
