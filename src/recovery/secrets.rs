@@ -2,7 +2,7 @@
 
 use crate::engine::{Flag, Invocation, Workdir};
 use crate::report::Redactor;
-use crate::source::{RootModule, read_values};
+use crate::source::{RootModule, is_named_like_a_secret, read_values};
 
 /// Hides all that flags and `TF_VAR_*` give. A variables file mostly holds names that make an
 /// explanation readable, so there it hides what is declared sensitive or is named like a secret.
@@ -20,7 +20,7 @@ pub fn hide_inputs(redactor: &mut Redactor, invocation: &Invocation, workdir: &W
     }
     let root = RootModule::read(invocation.directory());
     for (name, strings) in files.iter().flat_map(|file| read_values(file)) {
-        if root.is_sensitive(&name) || is_named_like_a_secret(&name) {
+        if is_secret_variable(&name, &root) {
             strings.iter().for_each(|secret| redactor.hide(secret));
         }
     }
@@ -33,20 +33,9 @@ pub fn environment_variables() -> impl Iterator<Item = (String, String)> {
     })
 }
 
-fn is_named_like_a_secret(name: &str) -> bool {
-    let name = name.to_lowercase();
-    let words = [
-        "pass",
-        "secret",
-        "token",
-        "key",
-        "credential",
-        "auth",
-        "conn",
-        "private",
-        "pw",
-    ];
-    words.iter().any(|word| name.contains(word))
+/// Whether the value of this root variable must not be shown.
+pub fn is_secret_variable(name: &str, root: &RootModule) -> bool {
+    root.is_sensitive(name) || is_named_like_a_secret(name)
 }
 
 /// A job that explains its own log has the run's variables in its environment.
