@@ -51,13 +51,23 @@ fn dispatch(program: &Path, arguments: Vec<OsString>) -> Result<u8> {
 
 fn run_own(command: Command, options: Layer, chdir: Option<&Path>) -> Result<u8> {
     let directory = chdir.unwrap_or(Path::new("."));
-    let settings = || Settings::load(options.clone(), directory);
+    let settings = || load_settings(options.clone(), directory);
     match command {
         Command::Explain(args) => explain::run(args, &settings()?, directory),
         Command::Fix(args) => fix::run(args, options, chdir),
         Command::Report(args) => report::run(args),
         Command::Patterns(command) => patterns::run(command, &settings()?),
         Command::Completions(args) => completions::run(args),
+    }
+}
+
+fn load_settings(options: Layer, directory: &Path) -> Result<Settings> {
+    Settings::load(options, directory).inspect(|settings| warn(&settings.warnings))
+}
+
+fn warn(warnings: &[String]) {
+    for warning in warnings {
+        Console::default().tell(&format!("warning: {warning}"));
     }
 }
 

@@ -1,12 +1,13 @@
 //! `tfw <engine arguments>`
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::arguments::find_option;
-use crate::engine::{Engine, Invocation, NotFound};
+use super::warn;
+use crate::engine::{Engine, Invocation, NotFound, Workdir};
 use crate::recovery::{self, Console};
 use crate::report::{Outcome, Record, StopReason, publish};
 use crate::settings::{Layer, Settings};
@@ -14,9 +15,22 @@ use crate::settings::{Layer, Settings};
 /// `linked_as` is the engine's name, where tfw was called through a link that bears it.
 pub fn run(options: Layer, linked_as: Option<&str>, arguments: Vec<OsString>) -> Result<u8> {
     let invocation = Invocation::parse(arguments, |name| std::env::var_os(name));
-    let mut settings = Settings::load(options, invocation.directory())?;
-    settings.engine = (settings.engine).or(linked_as.map(|name| Path::new(name).into()));
     let is_watched = recovery::is_watched(&invocation);
+    let mut settings = match is_watched {
+        true => Settings::load(options, invocation.directory())?,
+        false => Settings::load_engine(options, invocation.directory()),
+    };
+    if let Some(path) = settings
+        .report
+        .take_if(|path| is_file_of_run(path, &invocation))
+    {
+        settings.warnings.push(format!(
+            "the run record is not written to {}: the engine uses that file.",
+            path.display()
+        ));
+    }
+    warn(&settings.warnings);
+    settings.engine = (settings.engine).or(linked_as.map(|name| Path::new(name).into()));
     let engine = Engine::find(settings.engine.as_deref(), &invocation).inspect_err(|error| {
         if is_watched {
             record_missing_engine(error, &settings, invocation.directory());
@@ -44,7 +58,45 @@ fn record_missing_engine(error: &NotFound, settings: &Settings, directory: &Path
         stop_detail: Some(error.to_string()),
         ..Record::default()
     };
-    for warning in publish(&record, settings, directory) {
-        Console::default().tell(&format!("warning: {warning}"));
+    warn(&publish(&record, settings, directory));
+}
+
+/// Whether the engine will read or write `path`, which need not exist yet.
+fn is_file_of_run(path: &Path, invocation: &Invocation) -> bool {
+    let named = |flags: &'static [&str]| {
+        let values = flags.iter().flat_map(|flag| invocation.values(flag));
+        values.map(|value| invocation.directory().join(value))
+    };
+    let states =
+        named(&["state", "state-out"]).chain(Workdir::of(invocation).local_state(invocation));
+    let with_backup = |state: PathBuf| {
+        let mut backup = state.clone().into_os_string();
+        backup.push(".backup");
+        [state, backup.into()]
+    };
+    let operands = invocation.operands().iter();
+    let target = destination(path);
+    (states.flat_map(with_backup))
+        .chain(named(&[
+            "backup",
+            "out",
+            "var-file",
+            "backend-config",
+            "generate-config-out",
+        ]))
+        .chain(operands.map(|operand| invocation.directory().join(operand)))
+        .any(|file| destination(&file) == target)
+}
+
+/// Where a write to `path` would land, through any links.
+fn destination(path: &Path) -> PathBuf {
+    const MOST_LINKS: usize = 16;
+    let follow = |link: &PathBuf| Some(link.with_file_name("").join(link.read_link().ok()?));
+    let chain = std::iter::successors(Some(Path::new(".").join(path)), follow);
+    let path = chain.take(MOST_LINKS).last().unwrap_or_default();
+    let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
+    match (folder, path.file_name()) {
+        (Some(folder), Some(name)) => folder.join(name),
+        _ => path,
     }
 }

@@ -1,11 +1,16 @@
 //! How long to wait before a retry, and when to give up.
 
+mod named;
+
 use std::time::{Duration, SystemTime};
 
 use super::decision::Stop;
 use crate::catalog::{Cure, Finding};
 use crate::report::StopReason;
 use crate::settings::Settings;
+
+/// The default of `--max-delay`.
+const LONGEST_BACKOFF: Duration = Duration::from_secs(120);
 
 /// What the run has used up so far.
 #[derive(Debug, Clone, Copy)]
@@ -34,28 +39,45 @@ pub fn next_wait(
     let cures = || errors.iter().filter_map(|error| error.cure.as_ref());
     let left = settings.retry_budget.saturating_sub(spent.waited);
     let budget = spell(settings.retry_budget);
-    let asked = cures()
-        .filter_map(|c| c.retry_after)
+    let asked = (errors.iter())
+        .filter_map(|error| named::named_wait(error, now))
         .max()
         .unwrap_or_default();
     if asked > left {
-        const YEAR: Duration = Duration::from_secs(365 * 24 * 60 * 60);
-        let detail = format!(
-            "The server asks for a wait of {}, which is beyond the --retry-budget of {budget}. \
-             Run it again after {}.",
-            spell(asked),
-            humantime::format_rfc3339_seconds(now + asked.min(YEAR))
-        );
-        return Err(Stop::new(StopReason::RetryBudget, detail));
+        let limit = format!("what is left of the --retry-budget of {budget}");
+        return Err(come_back_later(asked, &limit, now));
+    }
+    match settings.max_delay {
+        Some(Duration::ZERO) => return Ok(Duration::ZERO),
+        Some(most) if asked > most => {
+            let limit = format!("the --max-delay of {}", spell(most));
+            return Err(come_back_later(asked, &limit, now));
+        }
+        _ => {}
     }
     let longest = cures().map(|cure| doubled(cure, spent.backoffs)).max();
-    let backoff = longest.unwrap_or_default().min(settings.max_delay);
+    let backoff = longest
+        .unwrap_or_default()
+        .min(settings.max_delay.unwrap_or(LONGEST_BACKOFF));
     if left.is_zero() && !backoff.is_zero() {
         let detail = format!("Another wait would pass the --retry-budget of {budget}.");
         return Err(Stop::new(StopReason::RetryBudget, detail));
     }
     let jittered = backoff.mul_f64(0.75 + jitter / 4.0);
-    Ok(jittered.max(asked).min(settings.max_delay).min(left))
+    Ok(jittered.min(left).max(asked))
+}
+
+/// A retry before the time that a server names only fails, and may prolong the ban.
+fn come_back_later(asked: Duration, limit: &str, now: SystemTime) -> Stop {
+    const YEAR: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+    // The time is printed without its fraction, so this rounds it up.
+    let then = now + asked.min(YEAR) + Duration::from_nanos(999_999_999);
+    let detail = format!(
+        "The server asks for a wait of {}, which is beyond {limit}. Run it again after {}.",
+        spell(asked),
+        humantime::format_rfc3339_seconds(then)
+    );
+    Stop::new(StopReason::RetryBudget, detail)
 }
 
 fn doubled(cure: &Cure, times: u32) -> Duration {
@@ -134,7 +156,37 @@ mod tests {
     #[test]
     fn a_named_reset_time_is_honoured_or_ends_the_run() {
         assert_eq!(wait(0, 0, Some(90), 0.0), Ok(90));
+        assert_eq!(wait(0, 0, Some(400), 0.0), Ok(400));
+        assert_eq!(wait(0, 300, Some(400), 0.0), Err(StopReason::RetryBudget));
         assert_eq!(wait(0, 0, Some(3000), 0.0), Err(StopReason::RetryBudget));
+    }
+
+    #[test]
+    fn a_lower_max_delay_ends_the_run_unless_it_is_zero() {
+        let under = |max_delay| {
+            let cure = Cure {
+                retry_after: Some(seconds(30)),
+                ..Cure::default()
+            };
+            let spent = Spent {
+                attempts: 1,
+                backoffs: 0,
+                waited: Duration::ZERO,
+            };
+            let options = Layer {
+                max_delay: Some(seconds(max_delay)),
+                ..Layer::default()
+            };
+            let now = SystemTime::UNIX_EPOCH + Duration::from_millis(500);
+            next_wait(&[curable("", cure)], spent, &options.into(), 1.0, now)
+        };
+        assert_eq!(under(30), Ok(seconds(30)));
+        assert_eq!(under(0), Ok(Duration::ZERO));
+        assert_eq!(
+            under(29).unwrap_err().detail,
+            "The server asks for a wait of 30s, which is beyond the --max-delay of 29s. \
+             Run it again after 1970-01-01T00:00:31Z."
+        );
     }
 
     #[test]

@@ -24,7 +24,8 @@ pub struct Layer {
     #[serde(alias = "max_attempts", deserialize_with = "attempts")]
     pub max_attempts: Option<u32>,
 
-    /// The longest single wait; 0s never sleeps [default: 2m]
+    /// The longest single wait; if set, a server that asks for more ends the run; 0s never sleeps
+    /// [default: 2m]
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
     #[serde(alias = "max_delay", deserialize_with = "duration")]
     pub max_delay: Option<Duration>,
@@ -79,11 +80,11 @@ pub struct Layer {
 }
 
 impl Layer {
-    /// Reads the `TFW_*` variables. An empty one counts as unset, as CI systems leave them.
+    /// Reads the `TFW_*` variables.
     pub(super) fn from_environment(lookup: impl Fn(&str) -> Option<OsString>) -> Result<Self> {
-        let environment = Environment(|name: &str| lookup(name).filter(|value| !value.is_empty()));
+        let environment = Environment(&lookup);
         Ok(Self {
-            engine: environment.path("TFW_ENGINE"),
+            engine: Self::engine_in_environment(&lookup),
             max_attempts: environment.parse("TFW_MAX_ATTEMPTS", parse_attempts)?,
             max_delay: environment.parse("TFW_MAX_DELAY", parse_duration)?,
             retry_budget: environment.parse("TFW_RETRY_BUDGET", parse_duration)?,
@@ -97,6 +98,12 @@ impl Layer {
             quiet: environment.parse("TFW_QUIET", parse_switch)?,
             actions: BTreeMap::new(),
         })
+    }
+
+    pub(super) fn engine_in_environment(
+        lookup: impl Fn(&str) -> Option<OsString>,
+    ) -> Option<PathBuf> {
+        Environment(lookup).path("TFW_ENGINE")
     }
 
     /// Fills this layer's gaps from the one below it.
@@ -122,8 +129,13 @@ impl Layer {
 struct Environment<Lookup>(Lookup);
 
 impl<Lookup: Fn(&str) -> Option<OsString>> Environment<Lookup> {
+    /// An empty variable counts as unset, as CI systems leave them.
+    fn get(&self, name: &str) -> Option<OsString> {
+        self.0(name).filter(|value| !value.is_empty())
+    }
+
     fn path(&self, name: &str) -> Option<PathBuf> {
-        self.0(name).map(PathBuf::from)
+        self.get(name).map(PathBuf::from)
     }
 
     fn parse<T>(&self, name: &str, parser: fn(&str) -> Result<T, String>) -> Result<Option<T>> {
@@ -131,7 +143,7 @@ impl<Lookup: Fn(&str) -> Option<OsString>> Environment<Lookup> {
             let text = value.to_string_lossy();
             parser(&text).map_err(|remedy| anyhow!("{name} cannot be {text:?}: {remedy}"))
         };
-        self.0(name).map(parse).transpose()
+        self.get(name).map(parse).transpose()
     }
 }
 

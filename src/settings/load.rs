@@ -1,33 +1,56 @@
-//! Finds `.tfw.toml` and the team's patterns, and lays the three sources over the defaults.
+//! Reads `.tfw.toml`, and lays the three sources over the defaults.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::{Ci, Layer, Settings, Verify};
-
-const FILE_NAME: &str = ".tfw.toml";
-const PATTERNS_FOLDER: &str = ".tfw/patterns";
+use super::search::Search;
+use super::{ActionOverride, Ci, Layer, Scope, Settings, Verify};
 
 impl Settings {
     /// `directory` is the configuration's: the working directory, or where `-chdir` points.
     pub fn load(flags: Layer, directory: &Path) -> Result<Self> {
-        let directory = directory.canonicalize().unwrap_or(directory.to_owned());
-        let environment = Layer::from_environment(|name| std::env::var_os(name))?;
-        let file = match find_upwards(&directory, FILE_NAME) {
-            Some(path) => read_file(&path)?,
-            None => Layer::default(),
-        };
-        let mut chosen = flags.over(environment).over(file);
-        if let Some(folder) = chosen.patterns.as_ref().filter(|folder| !folder.is_dir()) {
-            bail!(
+        let mut search = Search::new(directory);
+        let given = flags.over(Layer::from_environment(|name| std::env::var_os(name))?);
+        let path = search.settings_file();
+        let file = (path.as_deref().map(read_file).transpose()?).unwrap_or_default();
+        let loosened = path.and_then(|path| describe_loosening(&path, &file, &given));
+        let mut chosen = given.over(file);
+        chosen.patterns = match chosen.patterns {
+            Some(folder) if !folder.is_dir() => bail!(
                 "{} is not a folder\nGive the folder of your team's patterns with --patterns.",
                 folder.display()
-            );
+            ),
+            Some(folder) => search.admit_patterns(&folder).then_some(folder),
+            None => search.patterns_folder(),
+        };
+        Ok(Self {
+            warnings: search.warnings,
+            loosened,
+            ..chosen.into()
+        })
+    }
+
+    /// For a command that tfw only hands over. It needs the engine alone, so no mistake in another
+    /// setting stands in its way.
+    pub fn load_engine(flags: Layer, directory: &Path) -> Self {
+        let mut search = Search::new(directory);
+        let in_file = search
+            .settings_file()
+            .and_then(|path| match read_file(&path) {
+                Ok(file) => file.engine,
+                Err(mistake) => {
+                    search.warnings.push(format!("{mistake:#}"));
+                    salvage_engine(&path)
+                }
+            });
+        let in_environment = Layer::engine_in_environment(|name| std::env::var_os(name));
+        Self {
+            engine: flags.engine.or(in_environment).or(in_file),
+            warnings: search.warnings,
+            ..Layer::default().into()
         }
-        chosen.patterns = (chosen.patterns).or_else(|| find_upwards(&directory, PATTERNS_FOLDER));
-        Ok(chosen.into())
     }
 }
 
@@ -36,7 +59,7 @@ impl From<Layer> for Settings {
         Self {
             engine: chosen.engine,
             max_attempts: chosen.max_attempts.unwrap_or(5),
-            max_delay: chosen.max_delay.unwrap_or(Duration::from_secs(120)),
+            max_delay: chosen.max_delay,
             retry_budget: chosen.retry_budget.unwrap_or(Duration::from_secs(600)),
             retry_scope: chosen.retry_scope,
             retry_uncertain: chosen.retry_uncertain.unwrap_or(false),
@@ -50,19 +73,46 @@ impl From<Layer> for Settings {
             ci: chosen.ci.unwrap_or(Ci::Auto),
             quiet: chosen.quiet.unwrap_or(false),
             actions: chosen.actions,
+            warnings: Vec::new(),
+            loosened: None,
         }
     }
 }
 
-fn find_upwards(start: &Path, name: &str) -> Option<PathBuf> {
-    let mut candidates = start.ancestors().map(|folder| folder.join(name));
-    candidates.find(|path| path.exists())
+/// `given` holds the flags and variables, which beat the file.
+fn describe_loosening(path: &Path, file: &Layer, given: &Layer) -> Option<String> {
+    let mut keys = Vec::new();
+    if let (None, Some(scope @ (Scope::NoNewDeletes | Scope::Any))) =
+        (given.retry_scope, file.retry_scope)
+    {
+        keys.push(format!("retry-scope = \"{scope}\""));
+    }
+    if (given.retry_uncertain, file.retry_uncertain) == (None, Some(true)) {
+        keys.push("retry-uncertain = true".to_owned());
+    }
+    if (given.verify, file.verify) == (None, Some(Verify::Never)) {
+        keys.push("verify = \"never\"".to_owned());
+    }
+    let retried = (file.actions.iter()).filter(|(_, action)| **action == ActionOverride::Retry);
+    keys.extend(retried.map(|(id, _)| format!("actions.{id} = \"retry\"")));
+    (!keys.is_empty()).then(|| {
+        let (path, keys) = (path.display(), keys.join(", "));
+        format!("{path} loosens the checks on a retry: {keys}.")
+    })
 }
 
 fn read_file(path: &Path) -> Result<Layer> {
+    // Reading a pipe might never return.
+    ensure!(path.is_file(), "{} is not a file", path.display());
     let text = std::fs::read_to_string(path)
         .with_context(|| format!("cannot read {}, which must be UTF-8 text", path.display()))?;
     parse_file(&text, path)
+}
+
+/// The engine that a broken file names. Running the other one could rewrite the state.
+fn salvage_engine(path: &Path) -> Option<PathBuf> {
+    let bytes = path.is_file().then(|| std::fs::read(path))?.ok()?;
+    (String::from_utf8_lossy(&bytes).lines()).find_map(|line| parse_file(line, path).ok()?.engine)
 }
 
 fn parse_file(text: &str, path: &Path) -> Result<Layer> {
@@ -113,8 +163,26 @@ mod tests {
         };
         let settings = Settings::from(flags.over(environment.unwrap()).over(file));
         assert_eq!(settings.max_attempts, 4);
-        assert_eq!(settings.max_delay, Duration::from_secs(1));
+        assert_eq!(settings.max_delay, Some(Duration::from_secs(1)));
         assert!(!settings.quiet);
+    }
+
+    #[test]
+    fn only_what_the_file_loosens_and_nothing_overrides_is_named() {
+        let named = |file: &str, given: &str| {
+            let (file, given) = (parse(file).unwrap(), parse(given).unwrap());
+            describe_loosening(Path::new("/repo/.tfw.toml"), &file, &given)
+        };
+        let loose = "retry-scope = 'any'\nretry-uncertain = true\nverify = 'never'\n";
+        assert_eq!(
+            named(&format!("{loose}[actions]\na = 'retry'\nb = 'stop'"), "").unwrap(),
+            "/repo/.tfw.toml loosens the checks on a retry: retry-scope = \"any\", \
+             retry-uncertain = true, verify = \"never\", actions.a = \"retry\"."
+        );
+        let strict = "retry-scope = 'settled'\nretry-uncertain = false\nverify = 'always'";
+        assert_eq!(named(loose, strict), None);
+        assert_eq!(named(strict, ""), None);
+        assert_eq!(named("", loose), None);
     }
 
     #[test]

@@ -2,6 +2,8 @@
 
 mod layer;
 mod load;
+mod owners;
+mod search;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -16,7 +18,8 @@ pub use layer::Layer;
 pub struct Settings {
     pub engine: Option<PathBuf>,
     pub max_attempts: u32,
-    pub max_delay: Duration,
+    /// None caps tfw's own back-off at the default, and no wait that a server names.
+    pub max_delay: Option<Duration>,
     pub retry_budget: Duration,
     /// None leaves the scope to the way that the run was approved.
     pub retry_scope: Option<Scope>,
@@ -30,6 +33,16 @@ pub struct Settings {
     pub quiet: bool,
     /// The team's own action for a pattern, by id.
     pub actions: BTreeMap<String, ActionOverride>,
+    /// About the files that were passed over while loading.
+    pub warnings: Vec<String>,
+    loosened: Option<String>,
+}
+
+impl Settings {
+    /// A sentence that names `.tfw.toml` and the safety settings in force that it has loosened.
+    pub fn loosened(&self) -> Option<String> {
+        self.loosened.clone()
+    }
 }
 
 /// How far a retry may go beyond the approved plan. Each allows all that those before it do.

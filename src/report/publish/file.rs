@@ -7,9 +7,19 @@ use std::path::{Path, PathBuf};
 
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 
-/// Replaces a regular file, through any links. A device or a pipe is written to instead.
+use super::precious;
+
+/// Replaces a regular file, through any links. A device or a pipe is written to instead, and a file
+/// of the engine's is left alone.
 pub fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
-    let path = follow_links(path);
+    let target = follow_links(path);
+    if let Some(kind) = precious::by_name(path)
+        .or_else(|| precious::by_name(&target))
+        .or_else(|| precious::on_disk(&target))
+    {
+        return Err(io::Error::other(format!("it is {kind}")));
+    }
+    let path = target;
     let existing = fs::metadata(&path).ok();
     match path.to_str() {
         Some("/dev/stdout" | "/dev/fd/1") => return io::stdout().write_all(contents),

@@ -2,6 +2,7 @@
 
 mod ci;
 mod file;
+mod precious;
 
 use std::env;
 use std::path::{Path, PathBuf};

@@ -203,3 +203,73 @@ fn a_mistake_in_the_teams_knowledge_is_named_and_nothing_is_retried() {
         assert!(!project.state().has(CONSUMER));
     });
 }
+
+#[test]
+fn a_broken_setting_never_blocks_a_command_that_is_handed_over() {
+    each_engine(|engine| {
+        let project = Project::new(engine, "");
+        let other = if engine.is_tofu() {
+            "terraform"
+        } else {
+            "tofu"
+        };
+        project.script(other, "exit 9");
+        let named = format!("engine = '{}'\n", engine.name());
+        for mistake in ["max-atempts = 3", "max-delay = ", "patterns = 'missing'"] {
+            project.write(".tfw.toml", format!("{mistake}\n{named}"));
+            let command = project.tfw("workspace show").without_env("TFW_ENGINE");
+            let run = command.env("TFW_VERIFY", "sometimes").run();
+            run.exited(0).printed("default");
+        }
+    });
+}
+
+/// Only root can give a file away. For anyone else, the unit tests of `Owners` stand alone.
+fn give_away(project: &Project, name: &str) -> bool {
+    const STRANGER: u32 = 54321;
+    std::os::unix::fs::lchown(project.path(name), Some(STRANGER), None).is_ok()
+}
+
+#[test]
+fn a_strangers_settings_are_passed_over_unless_the_configuration_is_theirs() {
+    let project = always_flaky();
+    project.write(".tfw.toml", "max-attempts = 3");
+    project.write("shared/.tfw.toml", "max-attempts = 2");
+    project.write("shared/stack/main.tf", "");
+    let plan = || project.tfw("-chdir=shared/stack plan").run();
+    plan().after_attempts(2).never_showed("is ignored");
+    if give_away(&project, "shared/.tfw.toml") {
+        plan().after_attempts(3).said("shared/.tfw.toml is ignored");
+        give_away(&project, "shared/stack");
+        plan().after_attempts(2).never_showed("is ignored");
+    }
+}
+
+#[test]
+fn a_strangers_patterns_cause_no_retry() {
+    let patterns = ".tfw/patterns";
+    each([Some(".tfw"), Some(patterns), None], |name| {
+        let project = always_flaky();
+        let mut files = std::fs::read_dir(project.path(patterns)).unwrap();
+        let file = files.next().unwrap().unwrap().path();
+        let name = name.unwrap_or(file.to_str().unwrap());
+        project.tfw("plan").run().after_attempts(5);
+        if give_away(&project, name) {
+            let run = project.tfw("plan").run();
+            run.after_attempts(1).said("is ignored").said(name);
+        }
+    });
+}
+
+#[test]
+fn a_wait_beyond_the_users_max_delay_ends_the_run() {
+    let project = Project::empty(&Engine::any());
+    project.script_engine(
+        "echo 'Error: reading widget: status 429: retry after 90 seconds' >&2; exit 1",
+    );
+    let run = project.tfw("--max-delay 1s plan").run();
+    run.because("retry-budget")
+        .after_attempts(1)
+        .explained("Run it again after");
+    project.tfw("--max-delay 0s plan").run().after_attempts(5);
+}

@@ -186,6 +186,58 @@ fn the_record_replaces_a_file_whole_and_keeps_a_link() {
 }
 
 #[test]
+fn the_record_takes_the_place_of_no_file_of_the_engines() {
+    each_engine(|engine| {
+        let project = Project::new(engine, FINE);
+        project.bare("apply -auto-approve").run().exited(0);
+        project.bare("plan -out=saved").run().exited(0);
+        project.write("copy.json", project.read("terraform.tfstate"));
+        project.write("prod.tfvars", "");
+        symlink("terraform.tfstate", project.path("link.json")).unwrap();
+        symlink("errored.tfstate", project.path("dangling.json")).unwrap();
+        let names = [
+            "terraform.tfstate",
+            "terraform.tfstate.backup",
+            "copy.json",
+            "link.json",
+            "dangling.json",
+            "saved",
+            "main.tf",
+            "new.tf.json",
+            "prod.tfvars",
+        ];
+        each(names, |name| {
+            let before = fs::read(project.path(name)).ok();
+            let run = project.tfw("validate").env("TFW_REPORT", name).run();
+            run.exited(0).said("warning").said(name);
+            assert_eq!(fs::read(project.path(name)).ok(), before);
+        });
+    });
+}
+
+#[test]
+fn the_record_keeps_clear_of_files_that_the_run_would_have_written() {
+    let project = Project::empty(&Engine::any());
+    project.write("stack/main.tf", BROKEN);
+    let cases = [
+        ("apply -auto-approve -state=out", "stack/out"),
+        ("apply -auto-approve -state=out", "stack/out.backup"),
+        ("apply -auto-approve -state-out out", "stack/../stack/out"),
+        ("apply -auto-approve -backup=../out", "out"),
+        ("plan -out=out", "stack/out"),
+    ];
+    each(cases, |(arguments, path)| {
+        let command = project.tfw(&format!("--report {path} -chdir=stack {arguments}"));
+        command.run().exited(1).said("the engine uses that file");
+        assert!(
+            !fs::read_to_string(project.path(path))
+                .unwrap_or_default()
+                .contains("tfw_version")
+        );
+    });
+}
+
+#[test]
 fn the_record_can_go_to_a_descriptor() {
     let project = Project::new(&Engine::any(), FINE);
     let script = r#"{ "$WRAPPER" --report /dev/stdout plan; echo afterwards; } >log
