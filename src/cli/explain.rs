@@ -1,17 +1,22 @@
 //! `tfw explain`: what a log or a plan says, without running anything.
 
-use std::io::{self, IsTerminal, Read};
+mod answer;
+mod input;
+mod unreadable;
+
+use std::collections::HashSet;
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use clap::ValueEnum;
 
+use crate::catalog::{Action, Finding};
 use crate::engine::terminal_width;
-use crate::output::{Origin, Reader, Reading, decode};
-use crate::plan::Plan;
 use crate::recovery::{self, Console};
-use crate::report::{json, markdown, text};
+use crate::report::{Record, json};
 use crate::settings::Settings;
+use input::Input;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -28,77 +33,49 @@ enum Format {
     Markdown,
 }
 
-enum Input {
-    Log(Reading),
-    Plan(Plan),
-}
-
-const CHUNK_BYTES: usize = 64 * 1024;
-
 pub fn run(args: Args, settings: &Settings, directory: &Path) -> Result<u8> {
-    let input = match args.file.filter(|file| file.as_os_str() != "-") {
-        Some(file) => (std::fs::File::open(&file).map_err(Into::into))
-            .and_then(read)
-            .with_context(|| format!("cannot read {}", file.display()))?,
-        None => {
-            if io::stdin().is_terminal() {
-                Console::default().tell("paste the log, then press Ctrl-D on an empty line.");
-            }
-            read(io::stdin().lock()).context("cannot read stdin")?
-        }
-    };
-    let record = match input {
-        Input::Log(reading) => recovery::explain_log(&reading, settings, directory)?,
-        Input::Plan(plan) => recovery::explain_plan(&plan, settings, directory)?,
-    };
+    let file = args.file.filter(|file| file.as_os_str() != "-");
+    let name = file.as_deref().unwrap_or("stdin".as_ref()).display();
+    let context = || format!("cannot read {name}");
+    let input = open(file.as_deref()).with_context(context)?;
+    let record = explain(&input, settings, directory)?;
+    let cause = input.lost_plan.or(input.doubt.as_deref());
+    if let Some(cause) = cause.filter(|_| record.findings.is_empty()) {
+        return Err(anyhow!("{cause}").context(context()));
+    }
+    if let Some(cause) = input.lost_plan {
+        super::warn(&[format!("cannot read all of {name}: {cause}")]);
+    }
     super::print(&match args.format {
-        Format::Text => text::explanation(&record, terminal_width(io::stdout())),
+        Format::Text => answer::as_text(&record, &input, terminal_width(io::stdout())),
         Format::Json => json(&record),
-        Format::Markdown => markdown::render(&record),
+        Format::Markdown => answer::as_markdown(&record, &input),
     })?;
     Ok(0)
 }
 
-/// A log is streamed. Only what starts like plan JSON is held whole.
-fn read(mut source: impl Read) -> Result<Input> {
-    let mut bytes = Vec::new();
-    (source.by_ref().take(CHUNK_BYTES as u64)).read_to_end(&mut bytes)?;
-    if bytes.starts_with(b"PK\x03\x04") {
-        return Ok(unread(
-            "This is a zip file. For a saved plan, use `terraform show -json FILE | tfw explain`.",
-        ));
+fn open(file: Option<&Path>) -> Result<Input> {
+    if let Some(file) = file {
+        return input::read(std::fs::File::open(file)?);
     }
-    if starts_like_plan_json(&decode(&bytes)) {
-        source.read_to_end(&mut bytes)?;
-        match Plan::parse(decode(&bytes).as_bytes()) {
-            Ok(plan) => return Ok(Input::Plan(plan)),
-            Err(error) if error.is_eof() => return Ok(unread("The plan JSON is cut short.")),
-            Err(_) => {}
-        }
+    if io::stdin().is_terminal() {
+        Console::default().tell("paste the log, then press Ctrl-D on an empty line.");
     }
-    let mut reader = Reader::new(Origin::Log);
-    while !bytes.is_empty() {
-        reader.feed(&bytes);
-        bytes.clear();
-        (source.by_ref().take(CHUNK_BYTES as u64)).read_to_end(&mut bytes)?;
-    }
-    Ok(Input::Log(reader.finish()))
+    input::read(io::stdin().lock())
 }
 
-fn unread(cause: &str) -> Input {
-    Input::Log(Reading {
-        incomplete: Some(cause.to_owned()),
-        ..Reading::default()
-    })
-}
-
-fn starts_like_plan_json(head: &str) -> bool {
-    let members = [
-        "\"format_version\"",
-        "\"resource_changes\"",
-        "\"root_module\"",
-    ];
-    head.trim_start().starts_with('{')
-        && !head.contains("\"@level\"")
-        && members.iter().any(|member| head.contains(member))
+fn explain(input: &Input, settings: &Settings, directory: &Path) -> Result<Record> {
+    let mut record = recovery::explain_log(&input.reading, settings, directory)?;
+    let mut advice = Vec::new();
+    for plan in &input.plans {
+        let mut of_plan = recovery::explain_plan(plan, settings, directory)?;
+        record.engine = record.engine.or(of_plan.engine);
+        advice.append(&mut of_plan.findings);
+    }
+    // A log may have one plan both printed and as JSON.
+    let subject = |finding: &Finding| (finding.address.clone(), finding.attribute.clone());
+    let advised: HashSet<_> = advice.iter().map(subject).collect();
+    (record.findings).retain(|f| f.action != Action::Advise || !advised.contains(&subject(f)));
+    record.findings.append(&mut advice);
+    Ok(record)
 }

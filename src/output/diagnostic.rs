@@ -35,10 +35,23 @@ impl Diagnostic {
 
     /// Whether this error says that the engine could not store the state.
     pub fn loses_state(&self) -> bool {
-        wording::says_state_not_saved(&self.summary)
-            || !wording::quotes_a_script(&self.summary)
-                && (wording::starts_with_state_not_saved(&self.detail)
-                    || self.detail.contains("state push errored.tfstate"))
+        if wording::quotes_a_script(&self.summary) {
+            return false;
+        }
+        let is_unmistakable = self
+            .summary
+            .starts_with("Failed to persist state to backend")
+            || self.summary == "Failed to save state"
+                && self.detail.starts_with("Error saving state")
+            || self.detail.contains("state push errored.tfstate");
+        // The engine lays its failure to store the state on no resource.
+        let is_providers = self.address.is_some() || self.block.is_some();
+        let in_detail = || {
+            wording::starts_with_state_not_saved(&self.detail)
+                && wording::says_state_not_saved(&format!("{}: {}", self.summary, self.detail))
+        };
+        is_unmistakable
+            || !is_providers && (wording::says_state_not_saved(&self.summary) || in_detail())
     }
 
     /// The number of bytes of text that it holds.

@@ -87,7 +87,8 @@ const LEAD_INS: [&str; 20] = [
     "can't", "not", "to", "when", "while", "on", "in", "an", "occurred", "was", "there",
 ];
 
-fn named_by_opening(text: &str) -> Option<Operation> {
+/// The operation that the first clause of a text names.
+pub fn named_by_opening(text: &str) -> Option<Operation> {
     let opening = without_parentheses(text);
     let clause = opening.split(": ").find(|clause| !only_lead_ins(clause))?;
     let mut words = words(clause).skip_while(|word| LEAD_INS.contains(&word.as_str()));

@@ -22,6 +22,12 @@ pub enum Origin {
 pub struct Reading {
     /// Errors only, in order.
     pub diagnostics: Vec<Diagnostic>,
+    /// In a log, the positions in `diagnostics` of the errors that a later run cured.
+    pub cured: Vec<usize>,
+    /// Likewise of those after which a run succeeded that may have been another stack's.
+    pub perhaps_cured: Vec<usize>,
+    /// In a log, the JSON of each plan, as far as it goes.
+    pub documents: Vec<String>,
     /// A short paste that holds no error by its shape. It counts as one if a pattern knows it.
     pub fragments: Vec<Diagnostic>,
     /// The plan, if one was printed to its end. A plan that failed midway is none.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::group::{Group, groups, is_unknown};
 use super::prose::counted;
-use super::{Outcome, Record};
+use super::{Outcome, Record, Verdict};
 use crate::catalog::{Action, Finding};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -72,10 +72,11 @@ pub fn rule(finding: &Finding) -> &str {
 }
 
 fn ended_well(record: &Record) -> bool {
-    matches!(
-        record.outcome,
-        Some(Outcome::Succeeded | Outcome::Recovered)
-    )
+    match record.outcome {
+        Some(outcome) => matches!(outcome, Outcome::Succeeded | Outcome::Recovered),
+        // A log's errors have no verdict once a later run has cured them.
+        None => record.verdict == Verdict::None,
+    }
 }
 
 /// What can be said of a retried error. A run that failed may not have got as far as it again.
@@ -125,7 +126,10 @@ pub fn ending(record: &Record) -> String {
             .filter(|f| f.action != Action::Advise)
             .count()
         {
-            0 => "no error was found".into(),
+            0 if record.verdict == Verdict::Stop => "stopped".into(),
+            0 if record.findings.is_empty() => "no error was found".into(),
+            0 => counted(record.findings.len(), "finding"),
+            errors if ended_well(record) => format!("recovered from {}", counted(errors, "error")),
             errors => format!("{} in the log", counted(errors, "error")),
         },
     }

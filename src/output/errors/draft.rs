@@ -109,6 +109,18 @@ impl Draft {
         self.blanks == 0 && !self.last_was_position && !self.text.trim_end().ends_with('.')
     }
 
+    /// Whether a paragraph that starts so is this error's detail. An old engine starts an error
+    /// without a label, but with a capital, and an engine that prints `with` labels them all.
+    pub fn takes_as_detail(&self, line: &str) -> bool {
+        let names_resource = || {
+            self.text
+                .lines()
+                .any(|line| line.trim_start().starts_with("with "))
+        };
+        self.paragraphs <= 1
+            && (line.starts_with(char::is_lowercase) || self.last_was_position && names_resource())
+    }
+
     /// Whether a line that starts with `Error:` is more of this error's text.
     pub fn embeds(&self, edge: Edge, summary: &str) -> bool {
         if self.certainty == Certainty::Guess {

@@ -12,7 +12,7 @@ mod parts;
 pub mod wording;
 
 use super::lines::{dedent, indentation};
-use super::stream::Shared;
+use super::stream::{Fate, Shared};
 use super::{Diagnostic, Origin};
 use crash::Crashes;
 use draft::Draft;
@@ -36,6 +36,7 @@ pub struct Found {
     pub line_number: usize,
     pub certainty: Certainty,
     pub diagnostic: Diagnostic,
+    pub fate: Fate,
 }
 
 pub struct Errors {
@@ -69,6 +70,11 @@ impl Errors {
 
     pub fn is_open(&self) -> bool {
         self.open().is_some()
+    }
+
+    /// Whether the latest line began an error.
+    pub fn opened_on(&self, line_number: usize) -> bool {
+        (self.open()).is_some_and(|draft| draft.line_number == line_number && !draft.is_warning)
     }
 
     pub fn has_just_opened(&self) -> bool {
@@ -216,9 +222,11 @@ impl Errors {
         }
         if wording::starts_with_state_not_saved(text) {
             let is_its_cause = draft.is_some_and(|draft| {
+                let is_error = draft.certainty == Certainty::Sure && !draft.is_warning;
                 wording::says_state_not_saved(draft.first_line())
                     || draft.has_only_first_line() && draft.is_in_mid_sentence()
-                    || draft.certainty == Certainty::Sure && !draft.is_warning && draft.blanks == 0
+                    || draft.blanks == 0 && wording::is_about_migration(draft.first_line())
+                    || is_error && (draft.blanks == 0 || draft.takes_as_detail(text))
             });
             return (!is_its_cause).then_some(Certainty::Sure);
         }
@@ -266,10 +274,9 @@ impl Errors {
         if draft.is_warning {
             return;
         }
-        if draft.certainty == Certainty::Sure {
-            shared.reading.state_not_saved |= wording::says_state_not_saved(draft.first_line());
-        }
         if shared.limits.refused_an_error() {
+            shared.reading.state_not_saved |= draft.certainty == Certainty::Sure
+                && wording::says_state_not_saved(draft.first_line());
             return;
         }
         let (line_number, boxed, certainty) =
@@ -281,19 +288,21 @@ impl Errors {
     }
 
     pub fn add_structured(&mut self, parts: Parts, shared: &mut Shared) {
-        shared.reading.state_not_saved |= wording::says_state_not_saved(&parts.summary);
         self.seen_text = true;
         self.add(parts, Certainty::Sure, shared.line_number, shared);
     }
 
     fn add(&mut self, parts: Parts, certainty: Certainty, line_number: usize, shared: &mut Shared) {
         parts.into_diagnostics(&mut |diagnostic| {
+            shared.reading.state_not_saved |=
+                certainty == Certainty::Sure && diagnostic.loses_state();
             let admitted = shared.limits.admit_error(diagnostic.size());
             if admitted {
                 self.found.push(Found {
                     line_number,
                     certainty,
                     diagnostic,
+                    fate: Fate::Stands,
                 });
             }
             admitted

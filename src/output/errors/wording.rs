@@ -2,6 +2,7 @@
 
 use crate::output::address::split_any_address;
 use crate::output::lines::{contains_any, starts_with_any};
+use crate::output::operation::named_by_opening;
 
 /// The summary, if the line starts an error.
 pub fn after_error_label(text: &str) -> Option<&str> {
@@ -26,10 +27,45 @@ pub fn is_engines_own(summary: &str) -> bool {
         || starts_with_state_not_saved(summary)
 }
 
-pub fn says_state_not_saved(summary: &str) -> bool {
-    summary.contains("state")
-        && !quotes_a_script(summary)
-        && summary.split(": ").any(starts_with_state_not_saved)
+/// Whether a chain of causes says that the engine could not store the state. Providers and
+/// backends use the same words for other things, so what leads up to them decides.
+pub fn says_state_not_saved(text: &str) -> bool {
+    if !text.contains("state") || quotes_a_script(text) {
+        return false;
+    }
+    let clauses: Vec<_> = text.split(": ").collect();
+    let Some(at) = clauses
+        .iter()
+        .position(|clause| starts_with_state_not_saved(clause))
+    else {
+        return false;
+    };
+    let (lead, rest) = clauses.split_at(at);
+    let lead = lead.strip_prefix(&["Error"]).unwrap_or(lead);
+    let is_a_run = |clause: &&str| {
+        let words = [
+            "terraform",
+            "tofu",
+            "terragrunt",
+            "apply",
+            "backend",
+            "exit status",
+        ];
+        contains_any(&clause.to_ascii_lowercase(), &words)
+    };
+    let is_other_work =
+        |clause: &&str| is_about_migration(clause) || named_by_opening(clause).is_some();
+    let is_capitalised = rest
+        .first()
+        .is_some_and(|clause| clause.starts_with(char::is_uppercase));
+    !lead.iter().any(is_other_work)
+        && (lead.is_empty() || is_capitalised || lead.iter().any(is_a_run))
+}
+
+/// `init` copies a state to its new backend, and leaves the old one as it was if that fails.
+pub fn is_about_migration(summary: &str) -> bool {
+    let starts = ["Error copying state", "Error migrating the workspace"];
+    starts_with_any(after_error_label(summary).unwrap_or(summary), &starts)
 }
 
 /// "Failed to persist state to backend", "Error writing the new state: ..." and their kin.
@@ -75,6 +111,9 @@ pub fn starts_with_state_not_saved(text: &str) -> bool {
 
 /// Whether a line with no `Error:` label plainly starts an error, as old engines print them.
 pub fn starts_unlabelled_error(text: &str) -> bool {
+    if is_about_migration(text) {
+        return true;
+    }
     if let Some(rest) = text.strip_prefix("Error ") {
         let verb = rest.split(' ').next().unwrap_or_default();
         let topics = ["handling", "reporting", "logging", "tracking", "monitoring"];

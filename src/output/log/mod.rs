@@ -1,6 +1,7 @@
 //! Recovers the engine's own lines from a saved or pasted log, and sorts them by unit: Terragrunt,
 //! Compose and matrix jobs interleave the lines of several engines.
 
+mod documents;
 mod encoding;
 mod envelope;
 mod prefix;
@@ -14,6 +15,7 @@ use super::limits::UNITS;
 use super::lines::{Line, Lines, before, plain, starts_with_any};
 use super::stream::{Shared, Stream};
 use super::timestamp::debug_message;
+use documents::Documents;
 use encoding::Decoder;
 pub use encoding::decode;
 use prefix::{Evidence, Prefixes};
@@ -25,6 +27,7 @@ const START_OF_LOG: usize = 3;
 
 pub struct Log {
     decoder: Decoder,
+    documents: Documents,
     lines: Lines,
     units: Units,
 }
@@ -33,6 +36,7 @@ impl Default for Log {
     fn default() -> Self {
         Self {
             decoder: Decoder::default(),
+            documents: Documents::default(),
             lines: Lines::new(true),
             units: Units::default(),
         }
@@ -43,21 +47,25 @@ impl Log {
     pub fn feed(&mut self, bytes: &[u8], shared: &mut Shared) {
         let Self {
             decoder,
+            documents,
             lines,
             units,
         } = self;
-        decoder.feed(bytes, |text| {
-            lines.feed(text, |line| units.push(line, shared))
-        });
+        let mut pass = |text: &[u8]| lines.feed(text, |line| units.push(line, shared));
+        decoder.feed(bytes, |text| documents.feed(text, &mut pass));
     }
 
     pub fn finish(self, shared: &mut Shared) {
         let Self {
             mut decoder,
+            mut documents,
             mut lines,
             mut units,
         } = self;
-        decoder.flush(|text| lines.feed(text, |line| units.push(line, shared)));
+        let mut pass = |text: &[u8]| lines.feed(text, |line| units.push(line, shared));
+        decoder.flush(|text| documents.feed(text, &mut pass));
+        documents.flush(&mut pass);
+        shared.reading.documents = documents.found;
         lines.flush(|line| units.push(line, shared));
         while units.next < units.window.len() {
             units.route_next(shared);

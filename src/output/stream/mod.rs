@@ -2,9 +2,10 @@
 
 mod json;
 mod run;
+mod sequel;
 mod shared;
 
-use super::errors::Errors;
+use super::errors::{Edge, Errors, Found, split_edge};
 use super::lines::{Line, indentation, starts_with_any};
 use super::operation::assign_from_steps;
 use super::printed_plan::{Entries, Entry, Heading, Totals};
@@ -13,6 +14,8 @@ use super::timestamp::debug_message;
 use super::value_changes::starts_excerpt;
 use super::{Origin, Step, ValueChangeScanner};
 use run::{Phase, Run};
+pub use sequel::Fate;
+use sequel::{Sequel, Success};
 pub use shared::Shared;
 
 const LONG_LINE: &str = "A line is longer than 1 MiB.";
@@ -26,6 +29,10 @@ pub struct Stream {
     outputs: Outputs,
     /// The last line was one of `TF_LOG`, whose fields may follow on indented lines.
     in_debug_entry: bool,
+    /// Only a log can hold a later run.
+    sequel: Option<Box<Sequel>>,
+    /// The errors of the runs that are over.
+    found: Vec<Found>,
 }
 
 /// The part of a printed plan that the lines are in.
@@ -53,6 +60,8 @@ impl Stream {
             document: None,
             outputs: Outputs::NotYet,
             in_debug_entry: false,
+            sequel: (origin == Origin::Log).then(Box::default),
+            found: Vec::new(),
         }
     }
 
@@ -98,6 +107,24 @@ impl Stream {
         if self.origin != Origin::Stdout {
             self.errors.push(line.text, shared);
         }
+        if let Some(sequel) = &mut self.sequel {
+            let (edge, text) = split_edge(line.text);
+            let text = text.trim_ascii();
+            if self.errors.opened_on(shared.line_number) {
+                sequel.note_error();
+            } else if !self.errors.is_open() && !text.is_empty() {
+                sequel.note_other(text, shared.line_number);
+            } else if edge == Edge::None && !self.errors.is_quoting() {
+                // An error without a box can take in the lines that follow it.
+                sequel.note_place(text, shared.line_number);
+            }
+        }
+    }
+
+    fn note_success(&mut self, success: Success, shared: &Shared) {
+        if let Some(sequel) = &mut self.sequel {
+            sequel.note_success(success, shared.line_number);
+        }
     }
 
     pub fn finish(mut self, shared: &mut Shared) {
@@ -105,6 +132,10 @@ impl Stream {
             self.abandon_document(document, shared);
         }
         let mut steps = self.finish_run(shared);
+        if let Some(sequel) = &self.sequel {
+            (self.found.iter_mut()).for_each(|found| found.fate = sequel.fate(found));
+        }
+        shared.found.append(&mut self.found);
         if shared.reading.steps.is_empty() {
             shared.reading.steps = steps;
         } else {
@@ -125,11 +156,14 @@ impl Stream {
         if (self.origin == Origin::Log || text.starts_with('{') || self.document.is_some())
             && self.read_json(line, shared)
         {
+            if let Some(sequel) = &mut self.sequel {
+                sequel.note_event(text, shared.line_number);
+            }
             return true;
         }
         if let Some(progress) = Progress::parse(text) {
             self.errors.interrupt(shared);
-            self.record(&progress, shared);
+            self.record_with_id(&progress, text, shared);
             return true;
         }
         if let Some(heading) = Heading::parse(text) {
@@ -209,6 +243,9 @@ impl Stream {
         if applied {
             self.run.steps.finish_all();
         }
+        if let Some(success) = Success::announced_by(text) {
+            self.note_success(success, shared);
+        }
         // `refresh` prints its outputs with no plan and no closing line before them.
         let may_list_outputs = self.origin == Origin::Log || !self.run.is_past_planning();
         if applied || text == "Outputs:" && may_list_outputs {
@@ -223,6 +260,15 @@ impl Stream {
     }
 
     fn record(&mut self, progress: &Progress, shared: &mut Shared) {
+        self.record_with_id(progress, "", shared);
+    }
+
+    /// `line` may end in the object's id.
+    fn record_with_id(&mut self, progress: &Progress, line: &str, shared: &mut Shared) {
+        if let Some(sequel) = &mut self.sequel {
+            let id = line.split_once(" [id=").map(|(_, id)| id);
+            sequel.note_progress(progress, id, shared.line_number);
+        }
         if progress.event == Event::Refreshing {
             self.start_again_if_past_planning(shared);
         }
@@ -235,6 +281,9 @@ impl Stream {
 
     fn read_heading(&mut self, heading: Heading, margin: usize, shared: &mut Shared) {
         self.close_section(shared);
+        if let Some(sequel) = &mut self.sequel {
+            sequel.note_heading(shared.line_number);
+        }
         if !matches!(
             heading,
             Heading::Totals(_) | Heading::Outputs | Heading::RefreshOnly
@@ -263,6 +312,7 @@ impl Stream {
             Heading::Outputs | Heading::RefreshOnly | Heading::NoChanges => {
                 self.run.begin_plan(false, &mut shared.limits);
                 self.run.set_says_no_changes(heading == Heading::NoChanges);
+                self.note_success(Success::Plan, shared);
                 self.run.end_plan(shared);
             }
         }
@@ -279,6 +329,7 @@ impl Stream {
                 .mark_incomplete("The changes read from the plan do not add up to its totals.");
         }
         self.run.announce_invocations(totals, &mut shared.limits);
+        self.note_success(Success::Plan, shared);
         self.run.end_plan(shared);
     }
 
@@ -313,7 +364,7 @@ impl Stream {
         let mut found = self.errors.take_all(shared);
         let steps = std::mem::take(&mut self.run).finish(shared);
         assign_from_steps(&steps, found.iter_mut().map(|found| &mut found.diagnostic));
-        shared.found.append(&mut found);
+        self.found.append(&mut found);
         steps
     }
 }

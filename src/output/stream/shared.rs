@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::Fate;
 use crate::output::errors::{Certainty, Found};
 use crate::output::limits::{Limits, VALUE_CHANGES};
 use crate::output::lines::{contains_any, starts_with_any};
@@ -96,6 +97,12 @@ impl Shared {
             self.found
                 .retain(|found| found.diagnostic.loses_state() || room.next().is_some());
         }
+        let positions = |fate| {
+            let numbered = self.found.iter().enumerate();
+            (numbered.filter_map(|(at, found)| (found.fate == fate).then_some(at))).collect()
+        };
+        reading.cured = positions(Fate::Cured);
+        reading.perhaps_cured = positions(Fate::FollowedBySuccess);
         reading.diagnostics = self.found.into_iter().map(|f| f.diagnostic).collect();
         for error in &reading.diagnostics {
             reading.state_not_saved |= error.loses_state();

@@ -203,6 +203,10 @@ fn every_wording_of_unsaved_state_is_known() {
         "Error: Error applying plan: failed to upload state: connection reset",
         "Failed to save state: HTTP error: 503",
         "Error writing state file: disk full",
+        "Error: failed to write state: disk full",
+        "Error: Error: failed to upload state: 503",
+        "Error: deploy step 3: Failed to save state: 503",
+        "Error: Failed to save state\n\nError saving state: 503\n\n  with a_b.c,\n  on main.tf line 1:",
     ] {
         for origin in [Origin::Stderr, Origin::Log] {
             let reading = read(origin, text);
@@ -219,6 +223,33 @@ fn every_wording_of_unsaved_state_is_known() {
         "Error: Error running command 'x': exit status 1. Output: Failed to save state: no",
     ] {
         assert!(!read(Origin::Stderr, text).state_not_saved, "{text}");
+    }
+}
+
+#[test]
+fn a_providers_or_a_migrations_failure_to_save_loses_no_state() {
+    let place = "\n\n  with a_b.c,\n  on main.tf line 1, in resource \"a_b\" \"c\":\n   1: resource \"a_b\" \"c\" {\n";
+    for text in [
+        "Error: updating Workflow: failed to save state: conflict".to_owned(),
+        "Error: creating Workflow (x): Failed to save state: conflict".to_owned(),
+        "Error: widget sync: error writing state: conflict".to_owned(),
+        "Error: Error updating Workflow\n\nfailed to save state: conflict".to_owned(),
+        format!("Error: Failed to save state{place}"),
+        format!("Error: Client Error{place}\nFailed to save state: conflict"),
+        "Error: Error copying state from the previous \"local\" backend to the newly configured\n\
+         \"s3\" backend:\n    failed to upload state: 400\n\nThe state in the previous backend remains."
+            .to_owned(),
+        "Error migrating the workspace \"a\" from the previous \"s3\" backend\n\
+         to the newly configured \"gcs\" backend:\n    Failed to upload state to gs://b: 403"
+            .to_owned(),
+    ] {
+        for drawn in [boxed(&text), unboxed(&text)] {
+            for origin in [Origin::Stderr, Origin::Log] {
+                assert!(!read(origin, &drawn).state_not_saved, "{drawn}");
+            }
+        }
+        let and_lost = format!("{text}\n\nError: Failed to persist state to backend\n");
+        assert!(read(Origin::Log, &and_lost).state_not_saved, "{and_lost}");
     }
 }
 

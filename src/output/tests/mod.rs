@@ -1,11 +1,13 @@
 //! Tests of the reader on text. `tests/it/full/reading.rs` runs it on real engines.
 
+mod documents;
 mod errors;
 mod inconsistencies;
 mod limits;
 mod logs;
 mod plans;
 mod properties;
+mod sequels;
 
 use super::{Diagnostic, Origin, Reader, Reading};
 

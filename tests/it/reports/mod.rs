@@ -3,6 +3,7 @@
 mod action;
 mod any_text;
 mod delivery;
+mod explain;
 mod formats;
 mod log_commands;
 mod markdown;

@@ -1,0 +1,88 @@
+//! Reads what `tfw explain` is given: a log, with any plan JSON that it holds.
+
+use std::io::Read;
+
+use anyhow::{Result, bail};
+use serde::Deserialize;
+
+use super::unreadable;
+use crate::output::{Origin, Reader, Reading, decode};
+use crate::plan::Plan;
+
+const CHUNK_BYTES: u64 = 64 * 1024;
+
+pub struct Input {
+    pub reading: Reading,
+    pub plans: Vec<Plan>,
+    /// One of the plans is of a `plan` that failed.
+    pub has_failed_plan: bool,
+    /// Why a plan in the input could not be read.
+    pub lost_plan: Option<&'static str>,
+    /// Why the input is no log, should nothing be found in it.
+    pub doubt: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Status {
+    errored: bool,
+}
+
+/// A log is streamed. Only plan JSON is held whole.
+pub fn read(mut source: impl Read) -> Result<Input> {
+    let mut bytes = Vec::new();
+    source.by_ref().take(CHUNK_BYTES).read_to_end(&mut bytes)?;
+    if let Some(kind) = unreadable::packed(&bytes) {
+        bail!(kind);
+    }
+    let (start, is_whole) = (decode(&bytes), (bytes.len() as u64) < CHUNK_BYTES);
+    let mut reader = Reader::new(Origin::Log);
+    while !bytes.is_empty() {
+        reader.feed(&bytes);
+        bytes.clear();
+        source.by_ref().take(CHUNK_BYTES).read_to_end(&mut bytes)?;
+    }
+    let mut reading = reader.finish();
+    let documents = std::mem::take(&mut reading.documents);
+    // The engine prints a state that it could not store, so a log can start with one.
+    if documents.is_empty()
+        && !reading.state_not_saved
+        && let Some(kind) = unreadable::stored(&start)
+    {
+        bail!(kind);
+    }
+    let mut input = Input {
+        reading,
+        plans: Vec::new(),
+        has_failed_plan: false,
+        lost_plan: None,
+        doubt: (documents
+            .is_empty()
+            .then(|| unreadable::unfamiliar(&start, is_whole)))
+        .flatten(),
+    };
+    documents.iter().for_each(|json| input.add_plan(json));
+    Ok(input)
+}
+
+impl Input {
+    fn add_plan(&mut self, json: &str) {
+        // The parser's own message may quote a secret.
+        match Plan::parse(json.as_bytes()) {
+            Ok(plan) => {
+                self.plans.push(plan);
+                self.has_failed_plan |=
+                    serde_json::from_str::<Status>(json).is_ok_and(|status| status.errored);
+            }
+            Err(error) if error.is_eof() => {
+                self.lost_plan =
+                    Some("the JSON in it is cut short\nGive all of it, with no line wrapped.");
+            }
+            Err(_) => {
+                self.lost_plan = Some(
+                    "the plan JSON in it is damaged, or of a format that tfw does not know\n\
+                     Give it as `show -json` printed it.",
+                );
+            }
+        }
+    }
+}

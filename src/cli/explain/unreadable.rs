@@ -1,0 +1,99 @@
+//! Names the inputs that are neither a log nor plan JSON, from how they start.
+
+use serde_json::Value;
+
+const UNPACK: &str = "Unpack it, and give tfw the log that is inside.";
+const GIVE_A_LOG: &str = "Give the log of a run, or the JSON of a plan.";
+const SHOW: &str = "Use `terraform show -json FILE | tfw explain`, or the same with `tofu`.";
+
+/// A format that holds no readable text, and what to do with it.
+pub fn packed(start: &[u8]) -> Option<String> {
+    const TAR_MARK_AT: usize = 257;
+    let holds = |name: &[u8]| memchr::memmem::find(start, name).is_some();
+    let (kind, remedy) = match start {
+        [b'P', b'K', 3, 4, ..] if holds(b"tfplan") || holds(b"tfconfig/") => {
+            ("a saved plan file", SHOW)
+        }
+        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => ("a zip archive", UNPACK),
+        [0x1f, 0x8b, ..] => ("compressed with gzip", "Use `gzip -dc FILE | tfw explain`."),
+        [0xfd, b'7', b'z', b'X', b'Z', ..] => ("compressed with xz", UNPACK),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] => ("compressed with zstd", UNPACK),
+        [b'B', b'Z', b'h', b'1'..=b'9', ..] => ("compressed with bzip2", UNPACK),
+        [b'7', b'z', 0xbc, 0xaf, ..] => ("a 7z archive", UNPACK),
+        [b'%', b'P', b'D', b'F', ..] => ("a PDF file", GIVE_A_LOG),
+        [0x89, b'P', b'N', b'G', ..] | [0xff, 0xd8, 0xff, ..] => ("an image", GIVE_A_LOG),
+        [0x7f, b'E', b'L', b'F', ..] => ("a program", GIVE_A_LOG),
+        _ if (start.get(TAR_MARK_AT..)).is_some_and(|rest| rest.starts_with(b"ustar"))
+            && start.contains(&0) =>
+        {
+            ("a tar archive", UNPACK)
+        }
+        _ => return None,
+    };
+    Some(format!("it is {kind}\n{remedy}"))
+}
+
+/// The engine's or tfw's own JSON files. Their values can quote errors, which are no log's.
+pub fn stored(start: &str) -> Option<String> {
+    let has = |key| has_key(start, key);
+    let (kind, remedy) = if !start.trim_start().starts_with('{') || has("@level") {
+        return None;
+    } else if has("encrypted_data") && !has("lineage") {
+        (
+            "an encrypted plan file",
+            "Use `tofu show -json FILE | tfw explain`.",
+        )
+    } else if has("remote_plan_format") {
+        ("a saved plan file", SHOW)
+    } else if has("lineage") || has("format_version") && has("values") && has("root_module") {
+        ("a state file, which holds no errors", GIVE_A_LOG)
+    } else if has("format_version") && has("verdict") && has("findings") {
+        ("a run record", "Use `tfw report FILE`.")
+    } else {
+        return None;
+    };
+    Some(format!("it is {kind}\n{remedy}"))
+}
+
+/// Why an input in which nothing was found cannot be called free of errors.
+pub fn unfamiliar(start: &str, is_whole: bool) -> Option<String> {
+    let text = start.trim();
+    let is_noise = |c: &char| *c == '\u{fffd}' || c.is_control() && !"\t\n\r\x1b\x08".contains(*c);
+    let is_base64 = |c: char| c.is_ascii_alphanumeric() || "+/=\r\n".contains(c);
+    let (kind, remedy) = if text.is_empty() && is_whole {
+        (
+            "empty",
+            "The engine prints its errors on stderr, so pipe it with `2>&1`.",
+        )
+    } else if text.chars().filter(is_noise).count() * 10 > text.chars().count() {
+        ("binary data", GIVE_A_LOG)
+    } else if text.lines().next().is_some_and(|line| line.len() >= 60)
+        && text.chars().all(is_base64)
+    {
+        ("encoded, as if in base64", "Decode it first.")
+    } else if is_other_json(text) {
+        ("JSON, but neither a whole plan nor a log", GIVE_A_LOG)
+    } else {
+        return None;
+    };
+    Some(format!("it is {kind}\n{remedy}"))
+}
+
+/// Logs in JSON are the engine's events, `validate -json`, and a collector's record on each line.
+fn is_other_json(text: &str) -> bool {
+    let first_line = serde_json::from_str::<Value>(text.lines().next().unwrap_or_default());
+    let keys = ["log", "message", "msg", "textPayload"];
+    let is_record = first_line.is_ok_and(|record| keys.iter().any(|key| record[key].is_string()));
+    let is_events = text.starts_with('{') && has_key(text, "@level");
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<serde::de::IgnoredAny>();
+    text.starts_with(['{', '['])
+        && !(is_record || is_events || has_key(text, "valid"))
+        && values
+            .find_map(Result::err)
+            .is_none_or(|error| error.is_eof())
+}
+
+fn has_key(json: &str, key: &str) -> bool {
+    let quoted = format!("\"{key}\"");
+    (json.split(&quoted).skip(1)).any(|rest| rest.trim_start().starts_with(':'))
+}

@@ -1,0 +1,143 @@
+//! What `tfw explain` says of input that is no plain log of a failure.
+
+use crate::support::*;
+
+const NOTHING_FOUND: &str = "no error was found";
+
+fn explain(project: &Project, input: impl AsRef<[u8]>) -> Run {
+    project.tfw("explain").input(input).run()
+}
+
+/// With `tfplan`, whose one change is to `new`.
+fn planned(engine: &Engine, new: &str) -> (Project, String) {
+    let hcl = r#"resource "terraform_data" "dns" { input = "db.example.net." }"#;
+    let project = Project::new(engine, hcl);
+    project.bare("apply -auto-approve").run().exited(0);
+    project.edit("main.tf", "db.example.net.", new);
+    project.bare("plan -out=tfplan").run().exited(0);
+    let json = project.bare("show -json tfplan").run().stdout;
+    (project, json)
+}
+
+#[test]
+fn plan_json_reads_alike_whatever_surrounds_it() {
+    each_engine(|engine| {
+        let (project, json) = planned(engine, "db.example.net");
+        let bare = explain(&project, &json);
+        bare.exited(0).printed("[perpetual-");
+        let sorted = format!("{:#}", json.parse::<serde_json::Value>().unwrap());
+        let stamp = |line| format!("2031-01-02T03:04:05.0000000Z {line}\n");
+        for input in [
+            format!("[command]terraform show -json tfplan\n{json}"),
+            format!("The plan:\n\n```json\n{sorted}\n```\n"),
+            sorted.lines().map(stamp).collect(),
+            json.lines().map(stamp).collect(),
+        ] {
+            assert_eq!(explain(&project, input).exited(0).stdout, bare.stdout);
+        }
+    });
+}
+
+#[test]
+fn a_plan_with_nothing_to_report_is_called_a_plan() {
+    let (project, json) = planned(&Engine::any(), "cache.example.org");
+    for format in ["text", "markdown"] {
+        let run = project
+            .tfw("explain --format")
+            .arg(format)
+            .input(&json)
+            .run();
+        run.exited(0).printed("the plan has 1 change, and no sign");
+    }
+    let failed = json.replacen('{', r#"{"format_version":"1.2","errored":true,"x":{"#, 1);
+    let failed = format!(r#"{},"planned_values":{{}}}}"#, failed.trim_end());
+    explain(&project, failed).printed("the plan failed");
+}
+
+#[test]
+fn what_cannot_be_read_is_named_and_fails() {
+    each_engine(|engine| {
+        let (project, json) = planned(engine, "db.example.net");
+        project.write("cut.json", &json[..json.len() / 2]);
+        project.write("shown.json", project.bare("show -json").run().stdout);
+        project.write("empty", " \n");
+        project.write("noise", (0..=255).cycle().take(4096).collect::<Vec<u8>>());
+        project.write("events.json", r#"{"events": [{"message": "hello"}]}"#);
+        project.tfw("--report run.json plan").run().exited(0);
+        let pack = "gzip <main.tf >log.gz; tar -cf log.tar main.tf; base64 <tfplan >encoded";
+        project.bash(pack).run().exited(0);
+        let cases = [
+            ("tfplan", "saved plan file"),
+            ("cut.json", "cut short"),
+            ("terraform.tfstate", "state file"),
+            ("shown.json", "state file"),
+            ("empty", "it is empty"),
+            ("noise", "binary"),
+            ("events.json", "it is JSON"),
+            ("run.json", "tfw report"),
+            ("log.gz", "gzip"),
+            ("log.tar", "tar archive"),
+            ("encoded", "base64"),
+        ];
+        each(cases, |(file, kind)| {
+            let run = project.tfw("explain --format json").arg(file).run();
+            run.exited(1)
+                .said(kind)
+                .check(run.stdout.is_empty(), "no record");
+        });
+    });
+}
+
+#[test]
+fn the_logs_of_a_success_hold_no_error() {
+    each_engine(|engine| {
+        let project = Project::new(engine, r#"resource "terraform_data" "one" {}"#);
+        for command in ["validate -json", "plan -json", "apply -auto-approve"] {
+            let log = project.bare(command).run().stdout;
+            explain(&project, log).exited(0).printed(NOTHING_FOUND);
+        }
+    });
+}
+
+#[test]
+fn a_log_that_ends_in_a_recovery_needs_no_retry() {
+    let scripts = [
+        r#""$WRAPPER" apply -auto-approve"#,
+        r#""$WRAPPER" --quiet apply -auto-approve -no-color"#,
+        r#""$WRAPPER" --quiet apply -auto-approve -json"#,
+        "$TFW_ENGINE apply -auto-approve || $TFW_ENGINE apply -auto-approve",
+        "$TFW_ENGINE apply -auto-approve -json || $TFW_ENGINE apply -auto-approve -json",
+    ];
+    each_engine(|engine| {
+        each(scripts, |script| {
+            let project = Project::scenario(engine, "final-plan-try-file");
+            project
+                .bash(&format!("({script}) >log 2>&1"))
+                .run()
+                .exited(0);
+            let explain = |format| project.tfw("explain log --format").arg(format).run();
+            explain("text")
+                .printed("no retry is needed")
+                .never_showed(NOTHING_FOUND);
+            explain("json")
+                .printed(r#""verdict": "none""#)
+                .printed(CONSUMER);
+            explain("markdown").printed("recovered from 1 error");
+        });
+    });
+}
+
+#[test]
+fn another_stacks_success_is_no_recovery() {
+    each_engine(|engine| {
+        let project = Project::empty(engine);
+        for stack in ["dev", "prod"] {
+            project.copy_scenario("final-plan-try-file", stack);
+        }
+        let script = r#"{ $TFW_ENGINE -chdir=dev apply -auto-approve
+                          "$WRAPPER" -chdir=prod apply -auto-approve; } >log 2>&1"#;
+        project.bash(script).run().exited(0);
+        let run = project.tfw("explain log").run();
+        run.printed("verdict: retry").printed("were cured later");
+    });
+}
