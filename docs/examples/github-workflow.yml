@@ -11,6 +11,9 @@ jobs:
   plan:
     runs-on: ubuntu-latest
     steps:
+      # A plan holds secrets, and whoever can read the repository can download its artifacts.
+      - if: ${{ !github.event.repository.private }}
+        run: echo '::error::This workflow would publish the secrets in the plan.' && exit 1
       - uses: actions/checkout@v7
       - uses: hashicorp/setup-terraform@v4
         with:
@@ -18,7 +21,6 @@ jobs:
       - uses: ./.github/actions/tfw
       - run: exec tfw -chdir=infra init -input=false
       - run: exec tfw -chdir=infra plan -input=false -out=tfplan
-      # A plan holds secrets. Whoever can read the repository can download this.
       - uses: actions/upload-artifact@v7
         with:
           name: tfplan
@@ -50,6 +52,12 @@ jobs:
           working-directory: infra
       - if: failure() && steps.apply.outputs.outcome == 'needs-approval'
         run: echo 'Choose "Re-run all jobs" to review a new plan.' >>"$GITHUB_STEP_SUMMARY"
+      # If the state could not be saved, this is its only copy.
+      - if: always() && hashFiles('infra/errored.tfstate') != ''
+        uses: actions/upload-artifact@v7
+        with:
+          name: errored-state-${{ github.run_attempt }}
+          path: infra/errored.tfstate
       - if: always() && steps.apply.outputs.record != ''
         uses: actions/upload-artifact@v7
         with:

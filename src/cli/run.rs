@@ -30,6 +30,8 @@ pub fn run(options: Layer, linked_as: Option<&str>, arguments: Vec<OsString>) ->
         ));
     }
     warn(&settings.warnings);
+    settings.annotates_failure_on_stdout =
+        is_under_terragrunt(invocation.directory()) && !invocation.is_on("json");
     settings.engine = (settings.engine).or(linked_as.map(|name| Path::new(name).into()));
     let engine = Engine::find(settings.engine.as_deref(), &invocation).inspect_err(|error| {
         if is_watched {
@@ -59,6 +61,12 @@ fn record_missing_engine(error: &NotFound, settings: &Settings, directory: &Path
         ..Record::default()
     };
     warn(&publish(&record, settings, directory));
+}
+
+/// Terragrunt sets no variable, but runs the engine beside its own file or in its cache.
+fn is_under_terragrunt(directory: &Path) -> bool {
+    let is_in_cache = |path: PathBuf| path.iter().any(|part| part == ".terragrunt-cache");
+    directory.join("terragrunt.hcl").exists() || directory.canonicalize().is_ok_and(is_in_cache)
 }
 
 /// Whether the engine will read or write `path`, which need not exist yet.

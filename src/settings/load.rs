@@ -71,6 +71,7 @@ impl From<Layer> for Settings {
             report: chosen.report,
             patterns: chosen.patterns,
             ci: chosen.ci.unwrap_or(Ci::Auto),
+            annotates_failure_on_stdout: false,
             quiet: chosen.quiet.unwrap_or(false),
             actions: chosen.actions,
             warnings: Vec::new(),

@@ -30,6 +30,8 @@ pub struct Settings {
     /// The folder of the team's patterns, if there is one.
     pub patterns: Option<PathBuf>,
     pub ci: Ci,
+    /// A failed run's annotations go to stdout, since whoever runs tfw repeats its stderr.
+    pub annotates_failure_on_stdout: bool,
     pub quiet: bool,
     /// The team's own action for a pattern, by id.
     pub actions: BTreeMap<String, ActionOverride>,

@@ -4,7 +4,8 @@ description: Installs tfw and, if given arguments, runs it.
 inputs:
   args:
     description: >-
-      Arguments for tfw, such as `apply tfplan`. Quotes group words, and nothing is expanded.
+      Arguments for tfw, such as `apply tfplan`. Quotes and backslashes work as in a shell, but
+      nothing is expanded.
       Leave it empty to install only.
     default: ""
   working-directory:
@@ -54,11 +55,30 @@ runs:
       run: |
         export TFW_REPORT=$RUNNER_TEMP/tfw-record.json
         rm -f "$TFW_REPORT"
-        # xargs splits as a shell does, but runs nothing that it reads.
-        xargs printf '%s\0' <<<"$ARGS" >"$RUNNER_TEMP/tfw-args"
-        words=()
-        while IFS= read -r -d '' word; do words+=("$word"); done <"$RUNNER_TEMP/tfw-args"
-        rm "$RUNNER_TEMP/tfw-args"
+        # Splits as a shell does, but expands and runs nothing.
+        words=() word='' started='' quote=''
+        for ((at = 0; at < ${#ARGS}; at++)); do
+          char=${ARGS:at:1} next=${ARGS:at+1:1}
+          if [[ $char == \\ && $quote != \' && $next == $'\n' ]]; then
+            at=$((at + 1))
+          elif [[ $char == \\ && ( -z $quote || $quote == \" && $next == [\"\\\$\`] ) ]]; then
+            word+=$next started=1 at=$((at + 1))
+          elif [[ -z $quote && $char == [\"\'] ]]; then
+            quote=$char started=1
+          elif [[ $char == "$quote" ]]; then
+            quote=''
+          elif [[ -z $quote && $char == [[:space:]] ]]; then
+            if [[ $started ]]; then words+=("$word"); fi
+            word='' started=''
+          else
+            word+=$char started=1
+          fi
+        done
+        if [[ $quote ]]; then
+          echo "::error::The args of tfw have a $quote that is never closed."
+          exit 1
+        fi
+        if [[ $started ]]; then words+=("$word"); fi
         # A cancel signals only the step's own process.
         exec tfw "${words[@]}"
 

@@ -1,4 +1,4 @@
-//! Speaks to the CI system that runs tfw, on stderr and in the files that it offers.
+//! Speaks to the CI system that runs tfw, in its log and in the files that it offers.
 
 use std::env;
 use std::fs::OpenOptions;
@@ -39,7 +39,9 @@ impl Host {
     }
 
     /// The error is a warning about the summary.
-    pub fn tell(self, record: &Record) -> Result<(), String> {
+    pub fn tell(self, record: &Record, log: &mut dyn Write) -> Result<(), String> {
+        // If the log is closed, there is nobody to tell.
+        let mut log = |commands: &str| drop(log.write_all(commands.as_bytes()));
         match self {
             Self::GitHub => {
                 log(&github::render(record));
@@ -47,7 +49,11 @@ impl Host {
             }
             Self::Azure => {
                 log(&azure::render(record));
-                summarise(record, "AGENT_TEMPDIRECTORY", upload)
+                summarise(record, "AGENT_TEMPDIRECTORY", |folder, summary| {
+                    let path = keep(folder, summary)?;
+                    log(&azure::upload_summary(&path.to_string_lossy()));
+                    Ok(())
+                })
             }
             Self::GitLab => {
                 let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
@@ -58,15 +64,10 @@ impl Host {
     }
 }
 
-/// If stderr is closed, there is nobody to tell.
-fn log(commands: &str) {
-    let _ = io::stderr().write_all(commands.as_bytes());
-}
-
 fn summarise(
     record: &Record,
     variable: &str,
-    write: fn(&Path, &str) -> io::Result<()>,
+    write: impl FnOnce(&Path, &str) -> io::Result<()>,
 ) -> Result<(), String> {
     let Some(path) = env::var_os(variable).filter(|path| !path.is_empty()) else {
         return Ok(());
@@ -92,10 +93,8 @@ fn append(path: &Path, summary: &str) -> io::Result<()> {
 }
 
 /// The agent reads the file later, and empties the folder after the job.
-fn upload(folder: &Path, summary: &str) -> io::Result<()> {
+fn keep(folder: &Path, summary: &str) -> io::Result<PathBuf> {
     let mut file = (tempfile::Builder::new().prefix("tfw-").suffix(".md")).tempfile_in(folder)?;
     file.write_all(summary.as_bytes())?;
-    let (_, path) = file.keep()?;
-    log(&azure::upload_summary(&path.to_string_lossy()));
-    Ok(())
+    Ok(file.keep()?.1)
 }

@@ -5,6 +5,7 @@ mod file;
 mod precious;
 
 use std::env;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::{Outcome, Record, json};
@@ -33,7 +34,15 @@ pub fn publish(record: &Record, settings: &Settings, directory: &Path) -> Vec<St
             path.display()
         ));
     }
-    warnings.extend(host.and_then(|host| host.tell(&record).err()));
+    let has_failed = !matches!(
+        record.outcome,
+        Some(Outcome::Succeeded | Outcome::Recovered)
+    );
+    let log: &mut dyn Write = match has_failed && settings.annotates_failure_on_stdout {
+        true => &mut io::stdout(),
+        false => &mut io::stderr(),
+    };
+    warnings.extend(host.and_then(|host| host.tell(&record, log).err()));
     warnings
 }
 

@@ -1,5 +1,7 @@
 //! tfw as Terragrunt's engine.
 
+use std::collections::BTreeSet;
+
 use crate::support::*;
 
 fn fleet(engine: &Engine, failing_scenario: &str) -> Project {
@@ -60,4 +62,34 @@ fn a_unit_that_cannot_recover_stops_its_dependents() {
     run_all(&project, "apply")
         .exited(1)
         .never_showed("terraform_data.dns");
+}
+
+#[test]
+fn each_annotation_is_printed_once() {
+    let hosts = [
+        ("GITHUB_ACTIONS", "::", " "),
+        ("TF_BUILD", "##vso[task.logissue type=", ";"),
+    ];
+    let scenarios = [
+        ("final-plan-mixed-errors", "error"),
+        ("final-plan-try-file", "warning"),
+    ];
+    each(hosts, |(variable, before, after)| {
+        each(scenarios, |(scenario, level)| {
+            let mut project = fleet(&Engine::any(), scenario);
+            project.set_env(variable, "true");
+            project.set_env("TG_TF_FORWARD_STDOUT", "true");
+            let run = run_all(&project, "apply");
+            let command = format!("{before}{level}{after}");
+            let lines = run.stdout.lines().chain(run.stderr.lines());
+            let annotations: Vec<_> = lines.filter(|line| line.contains(&command)).collect();
+            let distinct: BTreeSet<_> = annotations.iter().map(|line| line.trim()).collect();
+            run.check(
+                !distinct.is_empty()
+                    && distinct.len() == annotations.len()
+                    && annotations.iter().all(|line| line.starts_with(&command)),
+                "each annotation once, at the margin",
+            );
+        });
+    });
 }

@@ -43,3 +43,44 @@ fn the_action_installs_runs_and_gives_the_outcome() {
     let outputs = format!("record={}\noutcome=recovered\n", record.display());
     assert_eq!(project.read("outputs"), outputs);
 }
+
+#[test]
+fn the_action_splits_its_arguments_as_a_shell_does_and_expands_nothing() {
+    let mut project = Project::empty(&Engine::any());
+    project.script("tfw", r#"printf '<%s>' "$@""#);
+    project.set_env("RUNNER_TEMP", project.beside("home"));
+    let cases = [
+        (r#"-target="a.b[\"k\"]""#, r#"<-target=a.b["k"]>"#),
+        (r#"-target='a.b["x  y"]' c"#, r#"<-target=a.b["x  y"]><c>"#),
+        (r#"a.b[\"x\ y\"] "" ''"#, r#"<a.b["x y"]><><>"#),
+        (r#""it's" "a\n\\\$" '\"'"#, r#"<it's><a\n\$><\">"#),
+        ("apply \\\n  -a\r\n\n'b\nc'\n", "<apply><-a><b\nc>"),
+        (
+            "$HOME `id` $(id) * ~ #a ;b",
+            "<$HOME><`id`><$(id)><*><~><#a><;b>",
+        ),
+    ];
+    for (arguments, words) in cases {
+        project.set_env("ARGS", arguments);
+        assert_eq!(run_step(&project, "Run tfw").exited(0).stdout, words);
+    }
+    project.set_env("ARGS", "destroy -target='a.b");
+    run_step(&project, "Run tfw")
+        .exited(1)
+        .never_showed("<destroy>");
+}
+
+#[test]
+fn the_action_applies_only_the_instance_that_it_targets() {
+    let hcl = r#"resource "terraform_data" "b" { for_each = toset(["x y", "z"]) }"#;
+    let mut project = Project::new(&Engine::any(), hcl);
+    project.script("tfw", &format!("exec '{TFW}' \"$@\""));
+    project.set_env("RUNNER_TEMP", project.beside("home"));
+    project.set_env(
+        "ARGS",
+        r#"apply -auto-approve -target="terraform_data.b[\"x y\"]""#,
+    );
+    run_step(&project, "Run tfw").exited(0);
+    let listed = project.bare("state list").run().stdout;
+    assert_eq!(listed, "terraform_data.b[\"x y\"]\n");
+}

@@ -7,6 +7,7 @@ mod explain;
 mod formats;
 mod log_commands;
 mod markdown;
+mod recipes;
 mod records;
 mod secrets;
 
