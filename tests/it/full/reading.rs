@@ -117,6 +117,7 @@ fn announces_its_plan(project: &Project, options: &str) -> Vec<(Action, Option<R
         let [from_text, from_json] = [&text, &json].map(|announcement| {
             let mut changes = announcement.changes.clone();
             for change in &mut changes {
+                change.body = None;
                 change.deposed = None;
                 if change.action.replaces() {
                     change.action = Action::Replace;
