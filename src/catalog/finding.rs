@@ -62,6 +62,8 @@ pub struct Cure {
     pub retry_after: Option<Duration>,
     pub lower_parallelism: bool,
     pub request: Request,
+    /// Why a refused request is still no proof that a create made nothing.
+    pub doubt: Option<Doubt>,
     /// The error is a provisioner's, and the team asked for its script to be run again.
     pub reruns_script: bool,
 }
@@ -83,4 +85,17 @@ pub enum Request {
     Unknown,
     /// It went through, and the error is typical of a create.
     Accepted,
+}
+
+/// What keeps an error from proving that the create call was turned away.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Doubt {
+    /// It is about another call, such as a poll or a read-back.
+    LaterStep,
+    /// It is the last of several tries.
+    EarlierTry,
+    /// A server or a gateway failed, which it can do after the work is done.
+    NoRefusal,
+    /// It does not say which call failed.
+    UnnamedCall,
 }

@@ -65,7 +65,14 @@ pub fn page(catalog: &Catalog, entry: &Entry) -> String {
     let mut parts = vec![
         wrapped(&format!("{}: {title}", pattern.id()), ""),
         wrapped(&general(pattern, &pattern.explanation), ""),
-        wrapped(&what_tfw_does(pattern, catalog.action(pattern)), ""),
+        wrapped(
+            &what_tfw_does(
+                pattern,
+                catalog.action(pattern),
+                catalog.is_teams(pattern.id()),
+            ),
+            "",
+        ),
     ];
     let mut section = |heading: &str, items: Vec<String>| {
         if !items.is_empty() {
@@ -109,7 +116,7 @@ fn rows(catalog: &Catalog) -> Vec<(&str, &Pattern)> {
     rows
 }
 
-fn what_tfw_does(pattern: &Pattern, action: Action) -> String {
+fn what_tfw_does(pattern: &Pattern, action: Action, is_teams: bool) -> String {
     let mut text = match (action, pattern.retry.backoff()) {
         (Action::Advise, _) => "This is no error, so tfw only advises.".to_owned(),
         (Action::Stop, _) => "tfw stops, and does not retry.".to_owned(),
@@ -126,6 +133,9 @@ fn what_tfw_does(pattern: &Pattern, action: Action) -> String {
     if action == Action::Retry && pattern.retry.request != Request::Refused {
         text += " A create may have gone through, so one that left nothing in the state is \
                  retried only under --retry-uncertain.";
+    } else if action == Action::Retry && pattern.retry.backoff().is_some() && !is_teams {
+        text += " A create that left nothing in the state is retried only if the error shows \
+                 that the create call itself was refused.";
     }
     if action != pattern.action() {
         text += &format!(

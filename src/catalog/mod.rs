@@ -34,7 +34,8 @@ pub use check::{Checked, check_folder};
 pub use edit::Edit;
 pub use entry::Entry;
 use evidence::Evidence;
-pub use finding::{Action, Backoff, Cure, Finding, Request};
+pub use evidence::type_and_name;
+pub use finding::{Action, Backoff, Cure, Doubt, Finding, Request};
 use folder::Folder;
 pub use pattern::Pattern;
 pub use types::TypeFacts;
@@ -144,6 +145,11 @@ impl Catalog {
         })
     }
 
+    /// Whether the pattern with this id is one of the team's.
+    pub fn is_teams(&self, id: &str) -> bool {
+        self.team.iter().any(|entry| entry.id == id)
+    }
+
     /// The action in force, which the team may have set.
     pub fn action(&self, pattern: &Pattern) -> Action {
         match self.actions.get(pattern.id()) {
@@ -179,7 +185,8 @@ impl Catalog {
                 continue;
             }
             let mut finding = Wording::new(pattern, evidence, context).finding(action);
-            let is_asked_for = entry.file.is_some() || self.actions.contains_key(pattern.id());
+            let is_asked_for =
+                self.is_teams(pattern.id()) || self.actions.contains_key(pattern.id());
             if let Some(cure) = finding.cure.as_mut().filter(|_| is_asked_for) {
                 cure.reruns_script =
                     (self.script_patterns(evidence, context)).any(|id| id != EXTERNAL_PROGRAM);
@@ -220,7 +227,7 @@ impl Catalog {
         let examples = pattern.examples.hits.iter();
         let mut examples =
             examples.flat_map(|text| check::read_example(text.get_ref()).diagnostics);
-        self.team.iter().any(|entry| entry.id == pattern.id())
+        self.is_teams(pattern.id())
             && !pattern.retry.provisioner
             && is_provisioner(evidence)
             && !examples.any(|example| is_provisioner(&Evidence::new(&example)))

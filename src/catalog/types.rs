@@ -11,7 +11,7 @@ static EMBEDDED: &[&str] = include!(concat!(env!("OUT_DIR"), "/types.rs"));
 /// Facts only add up, so a team's file cannot take a built-in one away.
 #[derive(Debug, Default)]
 pub struct TypeFacts {
-    /// Each with its type, or with the start of one and `*`.
+    /// Each with its type, in which one `*` stands for any text.
     rules: Vec<(String, Facts)>,
 }
 
@@ -27,6 +27,7 @@ struct Facts {
     holds_name: bool,
     freed_by: Marks,
     protected_by: Marks,
+    exists_once: bool,
     read_back_looks_like_create: bool,
 }
 
@@ -70,6 +71,11 @@ impl TypeFacts {
             .find_map(|facts| find_mark(&facts.protected_by, attributes))
     }
 
+    /// Whether repeating a create cannot make a second object, whatever its arguments.
+    pub fn exists_once(&self, resource_type: &str) -> bool {
+        self.about(resource_type).any(|facts| facts.exists_once)
+    }
+
     /// Whether the provider reports a failed read after a create as a failed create.
     pub fn read_back_looks_like_create(&self, resource_type: &str) -> bool {
         self.about(resource_type)
@@ -77,8 +83,10 @@ impl TypeFacts {
     }
 
     fn about<'a>(&'a self, resource_type: &str) -> impl Iterator<Item = &'a Facts> {
-        let covers = move |name: &str| match name.strip_suffix('*') {
-            Some(start) => resource_type.starts_with(start),
+        let covers = move |name: &str| match name.split_once('*') {
+            Some((start, end)) => {
+                (resource_type.strip_prefix(start)).is_some_and(|rest| rest.ends_with(end))
+            }
             None => resource_type == name,
         };
         let rules = self.rules.iter().filter(move |(name, _)| covers(name));

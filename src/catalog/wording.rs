@@ -129,6 +129,7 @@ impl<'a> Wording<'a> {
             retry_after: self.named_wait(),
             lower_parallelism: retry.lower_parallelism,
             request: retry.request,
+            doubt: None,
             reruns_script: false,
         }
     }

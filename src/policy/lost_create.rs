@@ -1,36 +1,84 @@
 //! A server can store an object and still answer with an error. The next plan then looks the same,
 //! and makes a second one.
 
+mod proof;
+
 use std::collections::HashSet;
 
 use super::approved::Approved;
+use super::decision::is_inconsistency;
 use super::ledger::{Ledger, Progress};
-use crate::catalog::{Action, Finding, Request};
-use crate::output::{Operation, Step};
+use crate::catalog::{Action, Catalog, Cure, Doubt, Finding, Request, type_and_name};
+use crate::output::{Diagnostic, Operation, Step};
 use crate::plan::{State, StoredObject};
+
+/// Notes in `error` why its refusal would not do as proof, should it belong to a lost create. A
+/// team's pattern is taken at its word, and an inconsistent plan comes before any call.
+pub fn weigh_refusal(error: &mut Finding, diagnostic: &Diagnostic, catalog: &Catalog) {
+    let is_teams = (error.pattern.as_deref()).is_some_and(|id| catalog.is_teams(id));
+    if is_teams || is_inconsistency(error) {
+        return;
+    }
+    let text = text_of(error);
+    if let Some(cure) = &mut error.cure {
+        let resource_type = type_and_name(diagnostic).map_or("", |(kind, _)| kind);
+        cure.doubt = proof::doubt(&text, resource_type, catalog.types());
+    }
+}
 
 /// Turns the errors of a live attempt that may hide a created object into stops. `is_recorded`
 /// says whether the state holds the object that was being created at an address.
 pub fn stop_in_run(errors: &mut [Finding], steps: &[Step], is_recorded: impl Fn(&str) -> bool) {
     let touched: HashSet<&str> = steps.iter().map(|step| step.address.as_str()).collect();
-    let lost: HashSet<&str> = (steps.iter())
-        .filter(|step| step.operation == Operation::Create && !step.finished)
-        .map(|step| step.address.as_str())
+    let lost: Vec<&str> = unfinished_creates(steps)
         .filter(|address| !is_recorded(address))
         .collect();
-    let named: HashSet<_> = errors.iter().filter_map(|e| e.address.as_deref()).collect();
-    // Old engines name no resource, so their errors may belong to any create that failed.
-    let has_unclaimed_create = lost.iter().any(|address| !named.contains(address));
-    for error in errors
-        .iter_mut()
-        .filter(|error| may_have_gone_through(error))
-    {
-        match error.address.as_deref().filter(|a| touched.contains(a)) {
-            Some(address) if lost.contains(address) => stop(error),
-            None if has_unclaimed_create => stop(error),
-            _ => {}
+    let unclaimed = first_unclaimed(errors, lost.iter().copied());
+    let lost: HashSet<&str> = lost.into_iter().collect();
+    let is_nameless =
+        |error: &Finding| !(error.address.as_deref()).is_some_and(|a| touched.contains(a));
+    for error in errors.iter_mut().filter(|e| may_have_gone_through(e)) {
+        // Old engines name no resource, so their errors may belong to any create that failed.
+        let is_lost = (error.address.as_deref()).is_some_and(|address| lost.contains(address));
+        if is_lost || is_nameless(error) && unclaimed.is_some() {
+            stop(error);
         }
     }
+    // A create whose error was not printed, as when the engine folds similar ones, has no proof.
+    if let Some(address) = unclaimed
+        && errors
+            .iter()
+            .all(|e| e.action == Action::Retry && !is_nameless(e))
+        && let Some(error) = errors.first_mut()
+    {
+        let reason = format!("The create of {address} failed too, with no error of its own.");
+        stop_at(error, address, &reason);
+    }
+}
+
+/// As in a live run, gives the errors of a log that name no resource to a create that no other
+/// error accounts for.
+pub fn assign_unclaimed_creates(errors: &mut [Finding], steps: &[Step]) {
+    if first_unclaimed(errors, unfinished_creates(steps)).is_some() {
+        let nameless = errors.iter_mut().filter(|error| error.address.is_none());
+        for error in nameless.filter(|error| may_have_gone_through(error)) {
+            error.operation = Some(Operation::Create);
+        }
+    }
+}
+
+fn unfinished_creates(steps: &[Step]) -> impl Iterator<Item = &str> {
+    (steps.iter())
+        .filter(|step| step.operation == Operation::Create && !step.finished)
+        .map(|step| step.address.as_str())
+}
+
+fn first_unclaimed<'a>(
+    errors: &[Finding],
+    mut creates: impl Iterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let named: HashSet<_> = errors.iter().filter_map(|e| e.address.as_deref()).collect();
+    creates.find(|address| !named.contains(address))
 }
 
 /// The addresses where a failed create left its object in the state. A tainted object may also be
@@ -74,15 +122,24 @@ pub fn stop_in_log(errors: &mut [Finding]) {
         .iter_mut()
         .filter(|error| may_have_gone_through(error))
     {
-        let request = error.cure.as_ref().map(|cure| cure.request);
-        match (error.operation, request) {
-            (Some(Operation::Create), _) | (None, Some(Request::Accepted)) => stop(error),
-            (None, _) => error.next_steps.push(
+        let Some(Cure { request, doubt, .. }) = error.cure else {
+            continue;
+        };
+        let follows_a_create =
+            request == Request::Accepted || proof::follows_a_create(&text_of(error));
+        // Most refusals that name no resource are about a download or a backend.
+        let may_be_a_create = request != Request::Refused
+            || error.address.is_some()
+            || doubt == Some(Doubt::NoRefusal);
+        match error.operation {
+            Some(Operation::Create) => stop(error),
+            None if follows_a_create => stop(error),
+            None if may_be_a_create => error.next_steps.push(
                 "If this call was a create, check first whether the object exists: a second \
                  apply would make another."
                     .to_owned(),
             ),
-            (Some(_), _) => {}
+            _ => {}
         }
     }
 }
@@ -107,8 +164,13 @@ pub fn note_earlier_creates(errors: &mut [Finding], earlier: &[Finding]) {
 }
 
 fn may_have_gone_through(error: &Finding) -> bool {
-    let request = error.cure.as_ref().map(|cure| cure.request);
-    error.action == Action::Retry && request != Some(Request::Refused)
+    let is_proof = |cure: &Cure| cure.request == Request::Refused && cure.doubt.is_none();
+    error.action == Action::Retry && !error.cure.as_ref().is_some_and(is_proof)
+}
+
+fn text_of(error: &Finding) -> String {
+    let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    format!("{}\n{}", words(&error.summary), words(&error.detail))
 }
 
 fn advises_import(error: &Finding) -> bool {
@@ -116,12 +178,25 @@ fn advises_import(error: &Finding) -> bool {
 }
 
 fn stop(error: &mut Finding) {
+    let reason = match error.cure.as_ref().and_then(|cure| cure.doubt) {
+        Some(Doubt::LaterStep) => "The call that failed may have come after the create.",
+        Some(Doubt::EarlierTry) => {
+            "This is the last of several tries, and hides how the others ended."
+        }
+        Some(Doubt::UnnamedCall) => "The error does not show which call failed.",
+        Some(Doubt::NoRefusal) | None => "Such an error can come after the work is done.",
+    };
+    let address = error.address.clone();
+    stop_at(error, address.as_deref().unwrap_or("<address>"), reason);
+}
+
+fn stop_at(error: &mut Finding, address: &str, reason: &str) {
     error.action = Action::Stop;
-    let address = error.address.as_deref().unwrap_or("<address>");
     let steps = [
-        "The create may have gone through. Before you apply again, look for the object in the \
-         provider's console or API."
-            .to_owned(),
+        format!(
+            "The create may have gone through. {reason} Before you apply again, look for the \
+             object in the provider's console or API."
+        ),
         format!(
             "If it exists, import it:\n  import {{\n    to = {address}\n    id = \"<its id>\"\n  }}"
         ),
@@ -133,53 +208,4 @@ fn stop(error: &mut Finding) {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::super::decision::tests::curable;
-    use super::*;
-    use crate::catalog::Cure;
-
-    fn error(address: &str, request: Request) -> Finding {
-        let cure = Cure {
-            request,
-            ..Cure::default()
-        };
-        curable(address, cure)
-    }
-
-    fn action_in_run(error: Finding, operation: Operation, is_recorded: bool) -> Action {
-        let step = Step {
-            address: "a.a".to_owned(),
-            deposed: None,
-            operation,
-            finished: false,
-            ran_script: false,
-        };
-        let mut errors = [error];
-        stop_in_run(&mut errors, &[step], |_| is_recorded);
-        errors[0].action
-    }
-
-    #[test]
-    fn only_a_create_that_left_no_trace_and_no_proof_of_refusal_stops() {
-        use {Action::*, Operation::*, Request::*};
-        assert_eq!(action_in_run(error("a.a", Unknown), Create, false), Stop);
-        assert_eq!(action_in_run(error("", Unknown), Create, false), Stop);
-        assert_eq!(action_in_run(error("a.a", Unknown), Create, true), Retry);
-        assert_eq!(action_in_run(error("a.a", Refused), Create, false), Retry);
-        assert_eq!(action_in_run(error("a.a", Accepted), Update, false), Retry);
-    }
-
-    #[test]
-    fn a_log_that_does_not_show_the_call_gets_a_caution() {
-        let mut errors = [
-            error("a.a", Request::Unknown),
-            error("a.a", Request::Accepted),
-        ];
-        stop_in_log(&mut errors);
-        assert_eq!(
-            errors.each_ref().map(|e| e.action),
-            [Action::Retry, Action::Stop]
-        );
-        assert!(errors[0].next_steps[0].starts_with("If this call was a create"));
-    }
-}
+mod tests;

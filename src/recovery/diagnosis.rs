@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::catalog::{Catalog, Context, Finding, locked_versions};
-use crate::output::Reading;
+use crate::output::{Diagnostic, Reading};
 use crate::perpetual;
 use crate::plan::Plan;
+use crate::policy::lost_create;
 use crate::report::EngineInfo;
 use crate::source::Configuration;
 
@@ -38,22 +39,30 @@ impl Diagnostician {
     pub fn errors(&self, reading: &Reading) -> Vec<Finding> {
         let mut diagnostics: Vec<_> = reading.diagnostics.iter().collect();
         diagnostics.sort_by_key(|diagnostic| !diagnostic.loses_state());
-        let explain = |diagnostic| self.catalog.explain(diagnostic, &self.context);
+        let explain = |diagnostic| self.explain(diagnostic);
         diagnostics.into_iter().map(explain).collect()
     }
 
     /// The errors of a log, or else those of a bare paste, if the catalog knows all of it.
     pub fn errors_in_log(&self, reading: &Reading) -> Vec<Finding> {
-        let explain = |fragment| self.catalog.explain(fragment, &self.context);
+        let explain = |fragment| self.explain(fragment);
         let pasted: Vec<_> = reading.fragments.iter().map(explain).collect();
         let is_known = |finding: &Finding| {
             let entry = finding.pattern.as_deref().map(|id| self.catalog.entry(id));
             entry.is_some_and(|entry| entry.is_ok_and(|entry| !entry.has_everyday_words()))
         };
-        match !pasted.is_empty() && pasted.iter().all(is_known) {
+        let mut errors = match !pasted.is_empty() && pasted.iter().all(is_known) {
             true => pasted,
             false => self.errors(reading),
-        }
+        };
+        lost_create::assign_unclaimed_creates(&mut errors, &reading.steps);
+        errors
+    }
+
+    fn explain(&self, diagnostic: &Diagnostic) -> Finding {
+        let mut error = self.catalog.explain(diagnostic, &self.context);
+        lost_create::weigh_refusal(&mut error, diagnostic, &self.catalog);
+        error
     }
 
     pub fn advice_on_printed_plan(&self, reading: &Reading) -> Vec<Finding> {

@@ -142,3 +142,60 @@ resource "terraform_data" "a" {{
             .never_showed("It ended with");
     });
 }
+
+#[test]
+fn a_plan_for_another_workspace_is_called_that() {
+    each_engine(|engine| {
+        let project = Project::new(engine, r#"resource "terraform_data" "a" {}"#);
+        for command in [
+            "workspace new test",
+            "apply -auto-approve",
+            "plan -out=tfplan -replace=terraform_data.a",
+            "workspace new live",
+            "apply -auto-approve",
+        ] {
+            project.bare(command).run().exited(0);
+        }
+        let run = project.tfw("apply tfplan").run();
+        run.ended("failed").after_attempts(1);
+        // Older engines notice only that the state is another.
+        let pattern = run.findings()[0]["pattern"].to_string();
+        run.check(
+            pattern.contains("saved-plan-other-"),
+            "a plan made elsewhere",
+        );
+    });
+}
+
+#[test]
+fn a_tainted_object_under_prevent_destroy_is_pointed_to_untaint() {
+    let hcl = r#"
+resource "terraform_data" "a" {
+  lifecycle { prevent_destroy = true }
+  provisioner "local-exec" { command = "exit 1" }
+}"#;
+    each_engine(|engine| {
+        let project = Project::new(engine, hcl);
+        project.bare("apply -auto-approve").run().exited(1);
+        let run = project.tfw("plan").run();
+        run.exited(1).explained("untaint terraform_data.a");
+    });
+}
+
+#[test]
+fn a_failed_migration_is_no_lost_state() {
+    each_engine(|engine| {
+        let project = Project::new(engine, r#"resource "terraform_data" "a" {}"#);
+        project.bare("apply -auto-approve").run().exited(0);
+        let server = Server::start(|request| {
+            Response::new(if request.method == "GET" { 404 } else { 400 }, "")
+        });
+        let address = server.url();
+        let backend = format!("terraform {{\n backend \"http\" {{ address = \"{address}\" }}\n}}");
+        project.write("backend.tf", &backend);
+        let run = project.tfw("init -force-copy").run();
+        run.exited(1)
+            .explained("backend-migration-stopped")
+            .never_showed("errored.tfstate");
+    });
+}

@@ -121,3 +121,19 @@ fn a_nested_set_is_blamed_on_the_engine_only_where_that_had_the_fault() {
         );
     }
 }
+
+#[test]
+fn advice_names_the_engine_only_at_the_start_of_a_command() {
+    let catalog = Catalog::built_in();
+    for pattern in catalog.entries().filter_map(|entry| entry.pattern()) {
+        for prose in pattern
+            .steps()
+            .chain([&pattern.title, &pattern.explanation])
+        {
+            let rest = prose.get_ref().replace("`{engine} ", "");
+            for misfit in ["{engine}", "`terraform ", "`tofu "] {
+                assert!(!rest.contains(misfit), "{}: {misfit}", pattern.id());
+            }
+        }
+    }
+}

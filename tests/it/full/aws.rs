@@ -127,3 +127,26 @@ fn an_update_that_only_the_state_received_is_no_recovery() {
         .because("verification-failed")
         .said("aws_s3_bucket_object.settings");
 }
+
+#[test]
+fn a_create_is_repeated_after_throttling_but_not_after_a_503() {
+    let provider = STORED_OBJECT.split("resource").next().unwrap();
+    let hcl = provider.replace("s3 = ", "sns = ") + r#"resource "aws_sns_topic" "events" {}"#;
+    let cases = [
+        (400, "Throttling", "max-attempts", 2),
+        (503, "ServiceUnavailable", "uncertain-create", 1),
+    ];
+    each(cases, |&(status, code, reason, attempts)| {
+        let body = format!(
+            "<ErrorResponse><Error><Code>{code}</Code><Message>No.</Message></Error></ErrorResponse>"
+        );
+        let server = Server::start(move |_| Response::new(status, &body));
+        let mut project = Project::new(&Engine::any(), &hcl).with_providers(&["aws-3.74.1"]);
+        project.set_env("TF_VAR_endpoint", server.url());
+        let run = project
+            .tfw("--max-attempts 2 apply -auto-approve -var content=")
+            .slow()
+            .run();
+        run.ended("failed").because(reason).after_attempts(attempts);
+    });
+}

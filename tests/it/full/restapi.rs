@@ -86,6 +86,43 @@ fn a_create_answered_with_504_is_sent_once() {
 }
 
 #[test]
+fn a_create_whose_read_back_is_throttled_is_sent_once() {
+    each_approval(|engine, approval| {
+        let server = Server::start(|request| match request.method.as_str() {
+            "GET" => Response::new(403, "API rate limit exceeded"),
+            _ => Response::new(201, r#"{"id":"1"}"#),
+        });
+        let hcl = HCL.replace("write_returns_object = true", "");
+        let mut project = Project::new(engine, &hcl).with_providers(&["restapi-3.0.0"]);
+        project.set_env("TF_VAR_endpoint", server.url());
+        project
+            .apply(approval, "")
+            .ended("failed")
+            .because("uncertain-create");
+        assert_eq!(server.count("POST"), 1);
+    });
+}
+
+#[test]
+fn a_teams_word_that_a_create_was_refused_is_taken() {
+    let ours = r#"
+id = "our-api-busy"
+title = "our API is busy"
+action = "retry"
+explanation = "It stores nothing while it answers 423."
+match.any = ["code '423'"]
+retry.request = "refused"
+"#;
+    each_engine(|engine| {
+        let (project, server) = failing_once(engine, "POST", 423);
+        project.write(".tfw/patterns/our-api-busy.toml", ours);
+        let run = project.tfw("apply -auto-approve").run();
+        run.ended("recovered").after_attempts(2);
+        assert_eq!(server.count("POST"), 2);
+    });
+}
+
+#[test]
 fn retry_uncertain_sends_it_again() {
     each_engine(|engine| {
         let (project, server) = failing_once(engine, "POST", 504);

@@ -1,0 +1,204 @@
+use super::*;
+use crate::catalog::TypeFacts;
+use crate::policy::decision::tests::curable;
+
+fn error(address: &str, request: Request) -> Finding {
+    let cure = Cure {
+        request,
+        ..Cure::default()
+    };
+    curable(address, cure)
+}
+
+fn doubted(address: &str, doubt: Doubt) -> Finding {
+    let mut error = error(address, Request::Refused);
+    error.cure.as_mut().unwrap().doubt = Some(doubt);
+    error
+}
+
+fn unfinished(address: &str, operation: Operation) -> Step {
+    Step {
+        address: address.to_owned(),
+        deposed: None,
+        operation,
+        finished: false,
+        ran_script: false,
+    }
+}
+
+fn action_in_run(error: Finding, operation: Operation, is_recorded: bool) -> Action {
+    let mut errors = [error];
+    stop_in_run(&mut errors, &[unfinished("a.a", operation)], |_| {
+        is_recorded
+    });
+    errors[0].action
+}
+
+#[test]
+fn only_a_create_that_left_no_trace_and_no_proof_of_refusal_stops() {
+    use {Action::*, Operation::*, Request::*};
+    assert_eq!(action_in_run(error("a.a", Unknown), Create, false), Stop);
+    assert_eq!(action_in_run(error("", Unknown), Create, false), Stop);
+    assert_eq!(action_in_run(error("a.a", Unknown), Create, true), Retry);
+    assert_eq!(action_in_run(error("a.a", Refused), Create, false), Retry);
+    assert_eq!(action_in_run(error("", Refused), Create, false), Retry);
+    assert_eq!(action_in_run(error("a.a", Accepted), Update, false), Retry);
+    let later = || doubted("a.a", Doubt::LaterStep);
+    assert_eq!(action_in_run(later(), Create, false), Stop);
+    assert_eq!(action_in_run(later(), Create, true), Retry);
+    assert_eq!(action_in_run(later(), Update, false), Retry);
+}
+
+#[test]
+fn one_creates_refusal_proves_nothing_about_another() {
+    let steps = ["a.a", "a.b"].map(|address| unfinished(address, Operation::Create));
+    let mut errors = [error("a.a", Request::Refused)];
+    stop_in_run(&mut errors, &steps, |_| false);
+    assert_eq!(errors[0].action, Action::Stop);
+    assert!(errors[0].next_steps.concat().contains("to = a.b"));
+}
+
+#[test]
+fn a_log_that_does_not_show_the_call_gets_a_caution() {
+    let mut errors = [
+        error("a.a", Request::Unknown),
+        error("a.a", Request::Accepted),
+    ];
+    stop_in_log(&mut errors);
+    assert_eq!(
+        errors.each_ref().map(|e| e.action),
+        [Action::Retry, Action::Stop]
+    );
+    assert!(errors[0].next_steps[0].starts_with("If this call was a create"));
+}
+
+#[test]
+fn a_nameless_error_in_a_log_belongs_to_a_create_that_no_other_claims() {
+    let mut errors = [doubted("", Doubt::LaterStep)];
+    errors[0].operation = Some(Operation::Read);
+    assign_unclaimed_creates(&mut errors, &[unfinished("a.a", Operation::Create)]);
+    stop_in_log(&mut errors);
+    assert_eq!(errors[0].action, Action::Stop);
+}
+
+/// Each line is a type, or `-` for none, and an error.
+#[track_caller]
+fn all_give(expected: Option<Doubt>, lines: &str) {
+    let types = TypeFacts::built_in();
+    let cases = lines
+        .trim()
+        .lines()
+        .map(|line| line.trim().split_once(' ').unwrap());
+    let wrong: Vec<_> = cases
+        .map(|(kind, text)| (proof::doubt(text, kind.trim_matches('-'), &types), text))
+        .filter(|(found, _)| *found != expected)
+        .collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn a_refusal_of_the_create_call_is_proof() {
+    all_give(
+        None,
+        r#"
+        acme_widget creating widget: 429 Too Many Requests
+        acme_widget Error creating widget "wait-list": unexpected status 429, please wait 30 seconds
+        acme_widget creating widget: 429: limit of 500 requests per minute
+        acme_widget Client Error: Unable to create widget, got error: status code: 429
+        acme_widget rate limit exceeded while creating widget
+        acme_widget failed to create widget in project p: making request: HTTP 409: another operation is in progress
+        acme_widget POST https://api.example.com/v1/widgets: 429 Too Many Requests
+        acme_widget Post "https://api.example.com/v1/widgets": dial tcp 192.0.2.1:443: connect: connection refused
+        acme_widget creating widget: Post "https://api.example.com/v1/w": net/http: request canceled while waiting for connection
+        kubernetes_config_map Post "https://192.0.2.1/api/v1/namespaces/a/configmaps": net/http: TLS handshake timeout
+        aws_sqs_queue creating SQS Queue (q): AWS.SimpleQueueService.QueueDeletedRecently: You must wait a minute
+        acme_waiting_room creating Waiting Room: 429 Too Many Requests
+        aws_vpc creating EC2 VPC: operation error EC2: CreateVpc, exceeded maximum number of attempts, 1, https response error StatusCode: 503, api error RequestLimitExceeded: Request limit exceeded.
+        aws_instance creating EC2 Instance: operation error EC2: RunInstances, https response error StatusCode: 400, api error InvalidParameterValue: Invalid IAM Instance Profile name
+        aws_db_instance creating RDS DB Instance (read replica) (db): operation error RDS: CreateDBInstanceReadReplica, https response error StatusCode: 400, InvalidDBInstanceState: not available
+        - creating IAM Policy (p): operation error IAM: CreatePolicy, https response error StatusCode: 409, ConcurrentModification: busy
+        - creating Event Sink (s): operation error Events: PutEventSink, https response error StatusCode: 400, ConflictException: busy
+        google_tags_tag_key Error creating TagKey: googleapi: Error 429: Quota exceeded, rateLimitExceeded
+        azurerm_subnet creating Subnet (Name: "a"): performing CreateOrUpdate: unexpected status 409 with error: AnotherOperationInProgress: To retrieve its status, wait.
+        azurerm_subnet checking for presence of existing Subnet (Name: "a"): unexpected status 503
+        kubernetes_job Internal error occurred: failed calling webhook "v.example.com": Post "https://hook.svc:443/validate": dial tcp 10.0.0.1:443: connect: connection refused
+        google_project_iam_member Error applying IAM policy for project "p": googleapi: Error 409: concurrent policy changes
+        restapi_object Could not create API object: POST http://h/things giving up after 1 attempt(s): Post "http://h/things": dial tcp 127.0.0.1:1: connect: connection refused
+        "#,
+    );
+}
+
+#[test]
+fn a_later_step_is_no_proof() {
+    all_give(
+        Some(Doubt::LaterStep),
+        r#"
+        acme_widget waiting for widget (w-1) create: 429 Too Many Requests
+        acme_widget Error creating widget: error while retrieving operation: 429 Too Many Requests
+        acme_widget creating widget: failed to get widget: 429 Too Many Requests
+        acme_widget creating widget: powering on: 429 Too Many Requests
+        acme_widget creating widget: status check: 429 Too Many Requests
+        acme_widget creating widget: 429 Too Many Requests while polling the job
+        acme_widget creating widget: Get "https://api.example.com/v1/widgets/1": dial tcp: i/o timeout
+        acme_widget creating widget: GET /v1/jobs/7: 429 Too Many Requests
+        acme_widget creating widget: Post "https://api.example.com/v1/widgets/1:resume": dial tcp: i/o timeout
+        acme_widget creating widget: POST https://api.example.com/v1/widgets/1/tags: 429
+        acme_widget Error creating widget: Could not read widget: 429 Too Many Requests
+        acme_widget the widget was created, but its id is not known: 429 Too Many Requests
+        acme_widget creating widget: SetLabels: 429 Too Many Requests
+        acme_widget setting tags: 429 Too Many Requests
+        acme_widget creating widget tags: 429 Too Many Requests
+        acme_widget creating default listener for widget w-1: 429 Too Many Requests
+        acme_widget creating widget (w-1) listener: 429 Too Many Requests
+        aws_vpc creating EC2 VPC: operation error EC2: CreateTags, https response error StatusCode: 400, Throttling: Rate exceeded
+        aws_vpc creating EC2 VPC: operation error EC2: ModifyVpcAttribute, https response error StatusCode: 400, Throttling: Rate exceeded
+        aws_s3_bucket creating S3 Bucket (b): operation error S3: PutBucketPolicy, https response error StatusCode: 409, OperationAborted: busy
+        azurerm_subnet creating Subnet (Name: "a"): polling after CreateOrUpdate: unexpected status 429
+        oci_core_instance 429-TooManyRequests, slow down. Operation Name: GetInstance
+        "#,
+    );
+}
+
+#[test]
+fn a_last_error_proves_nothing_about_earlier_tries() {
+    all_give(
+        Some(Doubt::EarlierTry),
+        r#"
+        aws_vpc creating EC2 VPC: operation error EC2: CreateVpc, exceeded maximum number of attempts, 10, https response error StatusCode: 503, api error RequestLimitExceeded: Request limit exceeded.
+        aws_vpc creating EC2 VPC: operation error EC2: CreateVpc, failed to get rate limit token, retry quota exceeded, 0 available, 5 requested
+        acme_widget creating widget: POST https://api.example.com/widgets giving up after 11 attempt(s): 429
+        acme_widget creating widget: 429 Too Many Requests (after 3 retries)
+        acme_widget creating widget: max retry count reached: 429 Too Many Requests
+        acme_widget creating widget: attempt 4 of 4: 429 Too Many Requests
+        acme_widget creating widget: timeout (last error: 429 Too Many Requests)
+        "#,
+    );
+}
+
+#[test]
+fn a_servers_or_a_gateways_failure_is_no_refusal() {
+    all_give(
+        Some(Doubt::NoRefusal),
+        r#"
+        acme_widget creating widget: 503 Service Unavailable
+        acme_widget creating widget: unexpected response code '503': <html>try later</html>
+        acme_widget creating widget: {"code":503}
+        acme_widget creating widget: no healthy upstream
+        acme_widget creating widget: status 500: the object has been modified
+        acme_widget creating widget: rpc error: code = Unavailable desc = too many requests
+        "#,
+    );
+}
+
+#[test]
+fn a_refusal_of_no_call_in_particular_is_no_proof() {
+    all_give(
+        Some(Doubt::UnnamedCall),
+        r#"
+        acme_widget 429 Too Many Requests
+        acme_widget API error: rate limit exceeded
+        acme_widget Post "https://api.example.com/graphql": dial tcp 192.0.2.1:443: i/o timeout
+        restapi_object Could not create API object: unexpected response code '403': API rate limit exceeded
+        "#,
+    );
+}
