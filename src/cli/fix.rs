@@ -11,10 +11,10 @@ use crate::settings::{Layer, Settings};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// Make the edits, plan again, and keep only those that work
+    /// Plan with the edits, and make those that work
     #[arg(long)]
     write: bool,
-    /// Also edits that could undo what you meant, such as letter case and list order
+    /// Also edits that could undo what you meant, such as letter case, and to values that something else reads
     #[arg(long = "unsafe")]
     allow_unsafe: bool,
     /// Exit 1 if there is something to fix
@@ -34,9 +34,9 @@ pub fn run(args: Args, options: Layer, chdir: Option<&Path>) -> Result<u8> {
         write: args.write,
         allow_unsafe: args.allow_unsafe,
     };
-    let diff = recovery::fix(engine, invocation, &settings, options)?;
-    super::print(&diff)?;
-    Ok(u8::from(args.check && !diff.is_empty()))
+    let fixes = recovery::fix(engine, invocation, &settings, options)?;
+    super::print(&fixes.patch)?;
+    Ok(u8::from(args.check && fixes.edits > 0))
 }
 
 fn plan_invocation(mut arguments: Vec<OsString>, chdir: Option<&Path>) -> Result<Invocation> {

@@ -6,6 +6,7 @@ mod free_text;
 mod remedies;
 mod rivals;
 mod search;
+mod splices;
 mod subject;
 
 use std::collections::HashSet;

@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
+use super::splices::{at_use, chomp, reorder, replace, repoint};
 use crate::catalog::{Action, Edit, Finding};
 use crate::plan::parse_path;
-use crate::source::{Configuration, Place, Setting, Shape, Splice, snippet, spell};
+use crate::source::{Configuration, Place, Readers, Setting, Shape, Splice, snippet};
 
 /// Each alternative may cost a plan to verify.
 const MOST_ALTERNATIVES: usize = 3;
@@ -16,30 +17,57 @@ pub struct Remedy<'a> {
     /// An imperative clause, such as ``pass `null` for the empty `network_ip` ``.
     pub title: String,
     pub splices: Vec<Splice<'a>>,
-    pub is_safe: bool,
+    /// It keeps what the value means.
+    pub keeps_meaning: bool,
+    /// Why it may reach more than its attribute, as a clause.
+    pub shared: Option<String>,
+}
+
+/// An edit's splices for one origin of a value.
+#[derive(Clone)]
+struct Candidate<'a> {
+    splices: Vec<Splice<'a>>,
+    shared: Option<String>,
 }
 
 impl Remedy<'_> {
+    pub fn is_safe(&self) -> bool {
+        self.keeps_meaning && self.shared.is_none()
+    }
+
     pub fn touches_download(&self) -> bool {
         self.splices.iter().any(|splice| splice.file.is_downloaded)
     }
 
-    /// `file:line` of each splice.
-    pub fn places(&self) -> String {
+    /// The title, with `file:line` of each splice and whatever calls for care.
+    pub fn describe(&self) -> String {
         let place = |s: &Splice| format!("{}:{}", s.file.name, s.file.line_at(s.span.start));
         let mut places: Vec<String> = self.splices.iter().map(place).collect();
         places.dedup();
-        places.join(", ")
+        let remark = match &self.shared {
+            _ if self.touches_download() => {
+                ", in a downloaded module: change it at its source".into()
+            }
+            Some(reason) => format!(", but {reason}"),
+            None => String::new(),
+        };
+        format!("{} ({}{remark})", self.title, places.join(", "))
     }
 }
 
 /// The edits that may end a finding, best first. Only a new plan can tell which does.
-pub fn remedies<'a>(finding: &Finding, configuration: &'a Configuration) -> Vec<Remedy<'a>> {
-    Target::of(finding, configuration).map_or_else(Vec::new, |target| target.remedies(finding))
+pub fn remedies<'a>(
+    finding: &Finding,
+    configuration: &'a Configuration,
+    readers: &Readers,
+) -> Vec<Remedy<'a>> {
+    let target = Target::of(finding, configuration);
+    target.map_or_else(Vec::new, |target| target.remedies(finding, readers))
 }
 
 /// Gives findings, errors included, their file and line, and the edit where one is the remedy.
 pub fn point_at_source(findings: &mut [Finding], configuration: &Configuration) {
+    let readers = Readers::default();
     for finding in findings.iter_mut().filter(|f| f.snippet.is_none()) {
         let target = Target::of(finding, configuration);
         let place = target.as_ref().map(|target| &target.setting.place);
@@ -49,7 +77,7 @@ pub fn point_at_source(findings: &mut [Finding], configuration: &Configuration) 
             finding.file = Some(file.name.clone());
             finding.line = Some(file.line_at(span.start));
         }
-        finding.snippet = target.and_then(|target| target.snippet(finding));
+        finding.snippet = target.and_then(|target| target.snippet(finding, &readers));
     }
 }
 
@@ -57,13 +85,15 @@ pub fn point_at_source(findings: &mut [Finding], configuration: &Configuration) 
 pub fn point_at(finding: &mut Finding, place: &Place, may_show: bool) {
     finding.file = Some(place.file.name.clone());
     finding.line = Some(place.file.line_at(place.span().start));
-    let show = || snippet::render(place.file, place.span(), "new in every run", &[]);
+    let show = || snippet::render(place.file, place.span(), &[], "new in every run", &[]);
     finding.snippet = may_show.then(show).flatten();
 }
 
 /// The attribute that a finding is about.
 struct Target<'a> {
     setting: Setting<'a>,
+    /// The whole argument, where the attribute is a part of its value.
+    argument: Option<Place<'a>>,
     stored: Option<Value>,
     configured: Option<Value>,
 }
@@ -79,7 +109,9 @@ impl<'a> Target<'a> {
         };
         let resource = configuration.resource(finding.address.as_ref()?)?;
         let path = parse_path(finding.attribute.as_ref()?);
+        let mut outer = (1..path.len()).filter_map(|end| resource.setting(&path[..end], None));
         Some(Self {
+            argument: outer.next().map(|setting| setting.place),
             setting: resource.setting(&path, configured.as_ref())?,
             stored,
             configured,
@@ -87,19 +119,15 @@ impl<'a> Target<'a> {
     }
 
     /// With no values to show, the line may hold a secret, so it is shown only with an edit.
-    fn snippet(&self, finding: &Finding) -> Option<String> {
-        let mut remedies = self.remedies(finding);
+    fn snippet(&self, finding: &Finding, readers: &Readers) -> Option<String> {
+        let mut remedies = self.remedies(finding, readers);
         remedies.dedup_by(|a, b| a.title == b.title);
         let suggestions: Vec<_> = (remedies.iter().take(MOST_SHOWN).enumerate())
             .map(|(index, remedy)| {
-                let (or, title) = (if index > 0 { "or " } else { "" }, &remedy.title);
-                let remark = match remedy.touches_download() {
-                    true => ", in a downloaded module: change it at its source",
-                    false => "",
-                };
-                let title = format!("{or}{title} ({}{remark})", remedy.places());
+                let or = if index > 0 { "or " } else { "" };
+                let title = format!("{or}{}", remedy.describe());
                 // A second choice that is not even safe is only named.
-                let is_shown = index == 0 || remedy.is_safe;
+                let is_shown = index == 0 || remedy.is_safe();
                 (title, if is_shown { &remedy.splices[..] } else { &[] })
             })
             .collect();
@@ -109,34 +137,47 @@ impl<'a> Target<'a> {
             _ => "the provider does not keep this value",
         };
         let place = &self.setting.place;
-        snippet::render(place.file, place.span(), label, &suggestions)
+        let spells_it = |origin: &&Place| {
+            let is_it = Some(origin.shape()) == self.configured.clone().map(Shape::Literal);
+            is_it && origin.file.path == place.file.path
+        };
+        let shown: Vec<_> = (place.origins().iter().filter(spells_it).map(Place::span)).collect();
+        snippet::render(place.file, place.span(), &shown, label, &suggestions)
     }
 
-    fn remedies(&self, finding: &Finding) -> Vec<Remedy<'a>> {
+    /// Those that reach nothing else come first.
+    fn remedies(&self, finding: &Finding, readers: &Readers) -> Vec<Remedy<'a>> {
         let mut remedies: Vec<Remedy> = Vec::new();
         for edit in finding.edits.iter().filter(|_| self.setting.is_exact) {
-            let Some((title, mut options)) = self.options(edit) else {
+            let Some((title, mut options)) = self.options(edit, readers) else {
                 continue;
             };
-            options.retain(|splices| splices.iter().all(|splice| !splice.file.is_json));
-            options.retain(|splices| remedies.iter().all(|known| known.splices != *splices));
-            // Any one branch may be the live one, or several instances may each have their own.
-            let all = (options.len() > 1).then(|| options.concat());
-            options.truncate(MOST_ALTERNATIVES);
-            remedies.extend(options.into_iter().chain(all).map(|splices| Remedy {
+            options.retain(|option| option.splices.iter().all(|splice| !splice.file.is_json));
+            options.retain(|option| remedies.iter().all(|r| r.splices != option.splices));
+            let (own, shared): (Vec<_>, Vec<_>) =
+                options.into_iter().partition(|each| each.shared.is_none());
+            let options = [own, shared].into_iter().flat_map(alternatives);
+            remedies.extend(options.map(|Candidate { splices, shared }| Remedy {
                 title: title.clone(),
                 splices,
-                is_safe: edit.is_safe(),
+                keeps_meaning: edit.is_safe(),
+                shared,
             }));
         }
+        remedies.sort_by_key(|remedy| remedy.shared.is_some());
         remedies
     }
 
     /// The edit's title, and its splices for each origin of the value that it fits.
-    fn options(&self, edit: &Edit) -> Option<(String, Vec<Vec<Splice<'a>>>)> {
+    fn options(&self, edit: &Edit, readers: &Readers) -> Option<(String, Vec<Candidate<'a>>)> {
         let each = |place: &Place<'a>, splice: &dyn Fn(&Place<'a>) -> Option<Vec<Splice<'a>>>| {
-            let mut options: Vec<_> = place.origins().iter().filter_map(splice).collect();
-            options.dedup();
+            // A part of a collection may be written far from the argument that reads it.
+            let user = (self.argument.as_ref()).filter(|argument| !argument.holds(place));
+            let user = user.unwrap_or(place);
+            let of = |origin| Some(candidates(user, origin, splice(origin)?, readers));
+            let origins = place.origins();
+            let mut options: Vec<_> = origins.iter().filter_map(of).flatten().collect();
+            options.dedup_by(|a, b| a.splices == b.splices);
             options
         };
         let own = &self.setting.place;
@@ -194,66 +235,31 @@ impl<'a> Target<'a> {
     }
 }
 
-fn splice<'a>(place: &Place<'a>, text: String) -> Splice<'a> {
-    Splice {
-        file: place.file,
-        span: place.span(),
-        text,
-    }
+/// The edit at `origin`. Where that is shared, the same edit at the place of use comes before it.
+fn candidates<'a>(
+    user: &Place<'a>,
+    origin: &Place<'a>,
+    splices: Vec<Splice<'a>>,
+    readers: &Readers,
+) -> Vec<Candidate<'a>> {
+    let (shared, uses) = (readers.sharing(user, origin).map(|s| (s.reason, s.uses))).unzip();
+    let mut editable = (uses.iter().flatten()).filter(|p| !p.file.is_json && !p.file.is_downloaded);
+    let own = editable.find_map(|place| at_use(place, origin, &splices));
+    let own = own.map(|splice| Candidate {
+        splices: vec![splice],
+        shared: None,
+    });
+    own.into_iter()
+        .chain([Candidate { splices, shared }])
+        .collect()
 }
 
-fn replace<'a>(origin: &Place<'a>, from: &Value, to: &Value) -> Option<Vec<Splice<'a>>> {
-    let is_it = matches!(origin.shape(), Shape::Literal(value) if value == *from);
-    is_it.then(|| vec![splice(origin, spell(to))])
-}
-
-fn repoint<'a>(origin: &Place<'a>, from: &[String], to: &str) -> Option<Vec<Splice<'a>>> {
-    let Shape::Reference {
-        attribute: Some((name, span)),
-        ..
-    } = origin.shape()
-    else {
-        return None;
-    };
-    let written = origin.file.text.get(span.clone())?;
-    let text = written.replace(name, to);
-    let file = origin.file;
-    (from.iter().any(|each| each == name)).then(|| vec![Splice { file, span, text }])
-}
-
-/// Moves the elements as they are written, so that references stay references.
-fn reorder<'a>(origin: &Place<'a>, now: &[Value], wanted: &[Value]) -> Option<Vec<Splice<'a>>> {
-    let items = origin.items().filter(|items| items.len() == now.len())?;
-    let mut spare: Vec<(&Place, &Value)> = items.iter().zip(now).collect();
-    let is_other = |(item, value): &(&Place, &Value)| match item.shape() {
-        Shape::Literal(written) => !written.is_object() && written != **value,
-        _ => false,
-    };
-    if spare.iter().any(is_other) {
-        return None;
-    }
-    let mut splices = Vec::new();
-    for (slot, value) in items.iter().zip(wanted) {
-        let (item, _) = spare.remove(spare.iter().position(|(_, each)| *each == value)?);
-        if item.span() != slot.span() {
-            splices.push(splice(slot, item.file.text.get(item.span())?.to_owned()));
-        }
-    }
-    Some(splices).filter(|splices| !splices.is_empty())
-}
-
-fn chomp<'a>(origin: &Place<'a>) -> Option<Vec<Splice<'a>>> {
-    let written = origin.file.text.get(origin.span())?;
-    let closing = match origin.shape() {
-        Shape::Call("file" | "templatefile") => ")".to_owned(),
-        // A heredoc's end marker must be alone on its line.
-        Shape::Heredoc => {
-            let (text, marker) = written.rsplit_once('\n')?;
-            let line_end = if text.ends_with('\r') { "\r\n" } else { "\n" };
-            let indent = marker.strip_suffix(marker.trim_start())?;
-            format!("{line_end}{indent})")
-        }
-        _ => return None,
-    };
-    Some(vec![splice(origin, format!("chomp({written}{closing}"))])
+/// Any one branch may be the live one, or several instances may each have their own.
+fn alternatives(mut options: Vec<Candidate>) -> Vec<Candidate> {
+    let all = (options.len() > 1).then(|| Candidate {
+        splices: options.iter().flat_map(|o| o.splices.clone()).collect(),
+        shared: options.iter().find_map(|option| option.shared.clone()),
+    });
+    options.truncate(MOST_ALTERNATIVES);
+    options.into_iter().chain(all).collect()
 }

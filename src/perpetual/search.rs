@@ -27,6 +27,8 @@ pub enum Rejection {
     /// With the engine's error.
     PlanFailed(String),
     NoEffect,
+    /// The diff does not show where edits are tried, so nothing can prove it gone.
+    Unprovable,
     /// With the address of what else it changes.
     AddsChange(String),
 }
@@ -95,6 +97,22 @@ impl<'a> Search<'a> {
         }
     }
 
+    pub fn adds_nothing(&self, plan: &Plan) -> bool {
+        added_change(&self.baseline, plan).is_none()
+    }
+
+    /// Judges trials by a plan of the kept edits that was made where they are.
+    pub fn compare_with(&mut self, control: Plan) {
+        let changes = by_object(&control);
+        for problem in &mut self.problems {
+            if !problem.is_solved && !problem.shows_in(&changes) {
+                let untried = problem.untried.drain(..).take(1);
+                (problem.rejected).extend(untried.map(|remedy| (remedy, Rejection::Unprovable)));
+            }
+        }
+        self.baseline = control;
+    }
+
     /// Takes the plan of the last trial, or the engine's error.
     pub fn judge(&mut self, plan: Result<Plan, String>) {
         let batch = self.batches.pop().unwrap_or_default();
@@ -118,8 +136,10 @@ impl<'a> Search<'a> {
             }
             return;
         }
+        let before = by_object(&self.baseline);
         for problem in &mut self.problems {
-            problem.is_solved = !problem.shows_in(&changes);
+            let had_it = problem.is_solved || problem.shows_in(&before);
+            problem.is_solved = had_it && !problem.shows_in(&changes);
         }
         self.kept.extend(useful);
         self.baseline = plan;

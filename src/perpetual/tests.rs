@@ -6,9 +6,10 @@ use serde_json::{Value, json};
 use super::*;
 use crate::catalog::Action;
 use crate::output::{Origin, Reader};
-use crate::source::Configuration;
+use crate::source::{Configuration, Readers};
 
 mod edits;
+mod sharing;
 mod trials;
 
 fn context() -> Context {
@@ -20,14 +21,35 @@ fn context() -> Context {
     }
 }
 
-fn configuration(files: &[(&str, &str)]) -> Configuration {
+/// A configuration whose files are still there.
+struct Loaded {
+    configuration: Configuration,
+    _folder: tempfile::TempDir,
+}
+
+impl std::ops::Deref for Loaded {
+    type Target = Configuration;
+
+    fn deref(&self) -> &Configuration {
+        &self.configuration
+    }
+}
+
+fn remedies<'a>(finding: &Finding, configuration: &'a Configuration) -> Vec<Remedy<'a>> {
+    super::remedies(finding, configuration, &Readers::default())
+}
+
+fn configuration(files: &[(&str, &str)]) -> Loaded {
     let folder = tempfile::tempdir().unwrap();
     for (name, text) in files {
         let path = folder.path().join(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, text).unwrap();
     }
-    Configuration::load(folder.path())
+    Loaded {
+        configuration: Configuration::load(folder.path()),
+        _folder: folder,
+    }
 }
 
 fn update(address: &str, before: Value, after: Value) -> Value {

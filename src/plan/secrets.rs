@@ -23,7 +23,8 @@ impl Plan {
     /// Every string and number under a sensitive mark or in a sensitive variable.
     pub fn sensitive_values(&self) -> Vec<String> {
         let mut found = Vec::new();
-        for values in self.changes.iter().filter_map(|c| c.values.as_ref()) {
+        let changes = self.changes.iter().chain(&self.drift);
+        for values in changes.filter_map(|c| c.values.as_ref()) {
             collect_marked(&values.before, &values.before_sensitive, &mut found);
             collect_marked(&values.after, &values.after_sensitive, &mut found);
         }

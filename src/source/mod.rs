@@ -1,22 +1,29 @@
 //! Finds an attribute's expression in the HCL, and splices edits into it.
 
+mod folder;
 pub mod inputs;
 mod json_syntax;
+mod literals;
+mod mirror;
 mod modules;
 mod resource;
 mod rewrite;
 mod root_module;
 mod scope;
+mod secret_flow;
 mod secret_names;
+mod sharing;
 pub mod snippet;
 mod splice;
 mod syntax;
 mod trace;
 
+pub use mirror::mirror;
 pub use modules::{Configuration, File, normalised};
 pub use resource::{Resource, Setting};
-pub use rewrite::Rewrite;
-pub use root_module::{RootModule, read_values, strings_in_expression};
+pub use rewrite::rewrite;
+pub use root_module::{RootModule, read_values, value_of_flag};
 pub use scope::{Place, Shape};
 pub use secret_names::{is_named_like_a_secret, names_a_credential, parts_named_like_secrets};
-pub use splice::{Revision, Splice, revise, spell};
+pub use sharing::Readers;
+pub use splice::{Revision, Splice, revise, spell, subjects_in};

@@ -12,7 +12,7 @@ const PUBLIC_KEYS: &str = "public pub partition sort hash range tag label object
                            bucket kms cache project foreign topology";
 const FORMS: &str = "pem material data base64 b64 value json content header string str";
 /// A name that starts so is that of a switch or a limit.
-const SWITCHES: &str = "allow create disable enable generate has is manage max min num require \
+const SWITCHES: &str = "allow create disable enable generate has http is manage max min num require \
                         rotate use";
 /// A name that ends so is about a secret, and holds none.
 const DESCRIPTIONS: &str = "age algorithm arn count day description dir duration enabled endpoint \

@@ -14,6 +14,8 @@ pub struct Splice<'a> {
     pub file: &'a File,
     pub span: Range<usize>,
     pub text: String,
+    /// Where the file spells the value that the edit is about, which may be shown.
+    pub subject: Range<usize>,
 }
 
 /// A file, and the text that it has after some splices.
@@ -29,11 +31,28 @@ impl PartialEq for Splice<'_> {
     }
 }
 
+impl Splice<'_> {
+    /// Whether it edits a local, a variable's default or a variables file.
+    pub fn is_in_a_definition(&self) -> bool {
+        let mut blocks = self.file.body.blocks.iter();
+        let block = blocks.rfind(|block| block.span.start <= self.span.start);
+        block.is_none_or(|block| matches!(&*block.kind, "locals" | "variable"))
+    }
+}
+
 impl File {
     pub fn line_at(&self, offset: usize) -> u32 {
         let before = self.text.as_bytes().get(..offset).unwrap_or_default();
         u32::try_from(memchr::memchr_iter(b'\n', before).count() + 1).unwrap_or(u32::MAX)
     }
+}
+
+pub fn subjects_in<'a: 's, 's>(
+    file: &File,
+    splices: impl IntoIterator<Item = &'s Splice<'a>>,
+) -> Vec<Range<usize>> {
+    let own = splices.into_iter().filter(|s| s.file.path == file.path);
+    own.map(|splice| splice.subject.clone()).collect()
 }
 
 /// None if two splices overlap, or if a file would no longer parse. Equal splices count once.

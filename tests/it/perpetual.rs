@@ -138,10 +138,10 @@ fn case_and_order_need_unsafe() {
 }
 
 #[test]
-fn an_edit_that_adds_a_change_or_does_nothing_is_taken_back() {
+fn an_edit_that_adds_a_change_or_does_nothing_is_not_made() {
     let hcl = [
         "locals { ttl = \"60s\" }\nvariable \"size\" { default = \"1Gi\" }\n",
-        &holder("shared", "local.ttl"),
+        &holder("shared", "try(local.ttl)"),
         &holder("other", "\"60s\""),
         &holder("overridden", "var.size"),
         &holder("plain", "\"a.test.\""),
@@ -157,7 +157,9 @@ fn an_edit_that_adds_a_change_or_does_nothing_is_taken_back() {
     ];
     let project = respelt(&Engine::any(), &hcl.concat(), &changes);
     let expected = project.read("main.tf").replace("a.test", "a.test.");
-    let run = project.tfw("fix --write -- -var size=1024Mi").run();
+    let run = project
+        .tfw("fix --write --unsafe -- -var size=1024Mi")
+        .run();
     run.exited(0)
         .explained("that would change terraform_data.other")
         .explained("the diff stayed")
@@ -166,27 +168,140 @@ fn an_edit_that_adds_a_change_or_does_nothing_is_taken_back() {
 }
 
 #[test]
-fn an_interrupt_leaves_no_unverified_edit() {
-    each([Signal::SIGINT, Signal::SIGTERM], |signal| {
-        let project = role_by_name(&Engine::any());
-        let before = project.read("main.tf");
-        project.before_each_call("if grep -q arn: main.tf; then : > edited; exec sleep 100; fi");
-        let mut fix = project.tfw("fix --write").spawn();
-        project.wait_for_file("edited");
-        kill(fix.pid(), *signal).unwrap();
-        fix.finish().exited(1).explained("No edit was kept");
-        assert_eq!(project.read("main.tf"), before);
+fn neither_an_interrupt_nor_a_kill_leaves_an_unproven_edit() {
+    each(
+        [Signal::SIGINT, Signal::SIGTERM, Signal::SIGKILL],
+        |signal| {
+            let project = role_by_name(&Engine::any());
+            let before = project.read("main.tf");
+            project.before_each_call(
+                r#"if grep -qs arn: "${1#-chdir=}/main.tf"; then
+                echo $$ > pid && mv pid on-trial; exec sleep 100 > /dev/null 2>&1
+            fi"#,
+            );
+            let mut fix = project.tfw("fix --write").spawn();
+            project.wait_for_file("on-trial");
+            assert_eq!(project.read("main.tf"), before);
+            kill(fix.pid(), *signal).unwrap();
+            if *signal == Signal::SIGKILL {
+                let engine = project.read("on-trial").trim().parse().unwrap();
+                let _ = kill(nix::unistd::Pid::from_raw(engine), Signal::SIGKILL);
+                fix.finish();
+            } else {
+                fix.finish().exited(1).explained("No edit was kept");
+            }
+            assert_eq!(project.read("main.tf"), before);
+        },
+    );
+}
+
+#[test]
+fn a_trial_sees_the_same_paths_files_state_and_workspace() {
+    let root = r#"
+        variable "given" {}
+        module "m" { source = "../linked/m" }
+        resource "terraform_data" "paths" {
+          triggers_replace = [
+            path.module, path.root, path.cwd, terraform.workspace, var.given, module.m.path,
+            file("../../outside.txt"), fileset(path.module, "**/*.txt"),
+          ]
+        }"#;
+    let module = holder("a", "\"30s\"") + "output \"path\" { value = path.module }\n";
+    let absolute = "resource \"terraform_data\" \"b\" { triggers_replace = abspath(path.root) }\n";
+    each_engine(|engine| {
+        each([("", 2), (absolute, 3)], |(more, plans)| {
+            let mut project = Project::empty(engine);
+            project.set_env("TF_DATA_DIR", "../data");
+            project.write("live/main.tf", format!("{root}\n{more}"));
+            project.write("live/notes/deep/a.txt", "");
+            project.write("modules/m/main.tf", &module);
+            project.write("prod.tfvars", "given = 1\n");
+            project.write("../outside.txt", "text");
+            symlink("modules", project.path("linked")).unwrap();
+            let variables = "-var-file=../prod.tfvars";
+            for command in [
+                "init",
+                "workspace new prod",
+                &format!("apply -auto-approve {variables}"),
+            ] {
+                project
+                    .bare(&format!("-chdir=live {command}"))
+                    .run()
+                    .exited(0);
+            }
+            project.edit("modules/m/main.tf", "30s", "0.5m");
+            project.before_each_call("");
+            let run = project
+                .tfw(&format!("-chdir=live fix --write -- {variables}"))
+                .run();
+            run.exited(0).explained("fixed 1 perpetual diff");
+            assert_eq!(project.read("modules/m/main.tf"), module);
+            let calls = project.calls();
+            assert_eq!(
+                calls.iter().filter(|c| c.contains(" plan ")).count(),
+                *plans
+            );
+            assert!(project.temporary_files().is_empty());
+        });
     });
 }
 
 #[test]
+fn a_fix_in_one_workspace_leaves_another_alone() {
+    let hcl = r#"
+        variable "host" { default = "db.example.net" }
+        resource "terraform_data" "dns" {
+          count = terraform.workspace == "prod" ? 0 : 1
+          input = "db.example.net."
+        }
+        resource "terraform_data" "database" {
+          count            = terraform.workspace == "prod" ? 1 : 0
+          triggers_replace = var.host
+        }"#;
+    each_engine(|engine| {
+        let project = respelt(engine, hcl, &[("\"db.example.net.\"", "var.host")]);
+        for command in [
+            "workspace new prod",
+            "apply -auto-approve",
+            "workspace select default",
+        ] {
+            project.bare(command).run().exited(0);
+        }
+        project.tfw("fix --write").run().exited(0);
+        for workspace in ["default", "prod"] {
+            let plan = project.bare("plan -detailed-exitcode");
+            plan.env("TF_WORKSPACE", workspace).run().exited(0);
+        }
+    });
+}
+
+#[test]
+fn a_local_in_a_linked_file_needs_unsafe() {
+    let hcl = "locals { ttl = \"60s\" }\n".to_owned() + &holder("a", "local.ttl");
+    let project = respelt(&Engine::any(), &hcl, &[("60s", "1m")]);
+    fs::rename(project.path("main.tf"), project.beside("common.tf")).unwrap();
+    symlink(project.beside("common.tf"), project.path("main.tf")).unwrap();
+    project
+        .tfw("fix --write")
+        .run()
+        .exited(0)
+        .explained("linked from elsewhere");
+    assert_ne!(project.read("main.tf"), hcl);
+    project.tfw("fix --write --unsafe").run().exited(0);
+    assert_eq!(project.read("main.tf"), hcl);
+}
+
+#[test]
 fn a_file_that_someone_else_changes_meanwhile_is_not_overwritten() {
-    let project = role_by_name(&Engine::any());
-    let expected = project.read("main.tf") + "# mine\n";
-    project.before_each_call("if [ $subcommand = show ]; then echo '# mine' >> main.tf; fi");
-    let run = project.tfw("fix --write").run();
-    run.exited(1).explained("something else changed it");
-    assert_eq!(project.read("main.tf"), expected);
+    // A trial's arguments start with `-chdir`.
+    each(["$1 != show", "$2 != plan"], |test| {
+        let project = role_by_name(&Engine::any());
+        let expected = project.read("main.tf") + "# mine\n";
+        project.before_each_call(&format!("[ {test} ] || echo '# mine' >> main.tf"));
+        let run = project.tfw("fix --write").run();
+        run.exited(1).explained("something else changed it");
+        assert_eq!(project.read("main.tf"), expected);
+    });
 }
 
 #[test]
@@ -205,12 +320,51 @@ fn a_local_module_is_edited_from_another_directory() {
 }
 
 #[test]
-fn the_diff_shows_no_secret_from_the_lines_around_an_edit() {
-    let hcl = "resource \"terraform_data\" \"a\" {\n  input = \"60s\"\n  \
-               triggers_replace = sensitive(\"tr0ub4dor\")\n}\n";
-    let project = respelt(&Engine::any(), hcl, &[("60s", "1m")]);
-    let run = project.tfw("fix").run();
-    run.printed("triggers_replace").never_showed("tr0ub4dor");
+fn the_diff_applies_and_shows_nothing_of_the_lines_around_an_edit() {
+    let beside = "\"60s\"\n  triggers_replace = \"tr0ub4dor\"";
+    let cases = [
+        (
+            holder("a", "\"60s\"") + "# tr0ub4dor\n" + &holder("b", "[\"60s\"]"),
+            "git apply",
+        ),
+        (
+            holder("a", beside) + &holder("b", "\"60s\""),
+            "git apply --unidiff-zero",
+        ),
+        (
+            holder("a", beside) + &holder("b", "\"60s\""),
+            "patch -p1 --fuzz=0",
+        ),
+    ];
+    each(cases, |(hcl, tool)| {
+        let project = respelt(&Engine::any(), hcl, &[("60s", "1m")]);
+        let run = project.tfw("fix").run();
+        run.exited(0).never_showed("tr0ub4dor");
+        project
+            .bash(tool)
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .input(&run.stdout)
+            .run()
+            .exited(0);
+        assert_eq!(project.read("main.tf"), *hcl);
+    });
+}
+
+#[test]
+fn an_edit_whose_line_holds_another_value_is_made_but_is_not_in_the_diff() {
+    let hcl = holder("a", r#"{ ttl = "60s", login = "tr0ub4dor" }"#)
+        + &holder("b", "\"60s\"")
+        + &holder("c", "\"60s\" # was tr0ub4dor");
+    let project = respelt(&Engine::any(), &hcl, &[("60s", "1m")]);
+    for (command, code) in [("fix --check", 1), ("fix --write", 0)] {
+        let run = project.tfw(command).run();
+        run.exited(code)
+            .printed("+ input = \"60s\"")
+            .explained("not in the diff")
+            .said(r#"{ ttl = "60s", login = "…" }"#)
+            .never_showed("tr0ub4dor");
+    }
+    assert_eq!(project.read("main.tf"), hcl);
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn versions(marked: &str) -> [String; 2] {
     })
 }
 
-fn first_remedy_gives(files: &[(&str, &str)], change: Value) {
+pub fn first_remedy_gives(files: &[(&str, &str)], change: Value) {
     let texts: Vec<_> = files.iter().map(|(n, text)| (*n, versions(text))).collect();
     let before: Vec<_> = texts.iter().map(|(n, [old, _])| (*n, &**old)).collect();
     let configuration = configuration(&before);
@@ -245,6 +245,38 @@ fn a_snippet_shows_a_line_with_all_its_edits() {
     point_at_source(&mut findings, &configuration);
     let snippet = findings[0].snippet.as_deref().unwrap();
     assert!(snippet.contains(r#"1 + resource "t" "n" { v = [1, 2] }"#));
+}
+
+#[test]
+fn a_snippet_shows_no_other_literal_and_no_comment() {
+    let resource = |v| format!("resource \"t\" \"n\" {{\n  v = {v}\n}}\n");
+    let cases = [
+        (
+            resource(r#"x.y ? "SECRET" : "k\n" # SECRET"#),
+            r#"v = x.y ? "…" : "k" # …"#,
+        ),
+        (
+            resource("local.m.a")
+                + "locals {\n/* SECRET\nSECRET */ m = { b = 999, a = \"k\\n\" }\n}",
+            r#"m = { b = …, a = "k" }"#,
+        ),
+        (
+            resource(r#"templatefile("f", { a = "SECRET${x}SECRET" })"#),
+            r#"chomp(templatefile("f", { a = "…${x}…" }))"#,
+        ),
+        (resource("x.y ? \"\" : <<END\nSECRET\nEND"), "chomp(<<END"),
+    ];
+    for (text, expected) in cases {
+        let configuration = configuration(&[("main.tf", &text)]);
+        let mut findings = advice(&[update("t.n", json!({"v": "k"}), json!({"v": "k\n"}))]);
+        point_at_source(&mut findings, &configuration);
+        let snippet = findings[0].snippet.as_deref().unwrap();
+        assert!(snippet.contains(expected), "{snippet}");
+        assert!(
+            !snippet.contains("SECRET") && !snippet.contains("999"),
+            "{snippet}"
+        );
+    }
 }
 
 fn pick(choices: &'static [&'static str]) -> impl Strategy<Value = &'static str> {

@@ -1,18 +1,23 @@
-//! `tfw fix`: plan, edit, and plan again to see which edits may stay. It never applies.
+//! `tfw fix`: plan, plan again with edits, and write those that work. It never applies.
 
+mod patch;
 mod summary;
+mod trials;
 
-use anyhow::{Context, Result, bail, ensure};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
 
 use super::diagnosis::{Diagnostician, engine_info};
 use super::{Console, PlanFailure, Planner, Selection, hide_inputs};
-use crate::catalog::{Catalog, Finding};
-use crate::engine::{Engine, Invocation};
+use crate::catalog::Catalog;
+use crate::engine::{Engine, Fingerprint, Invocation};
 use crate::perpetual::{self, Problem, Remedy, Search};
 use crate::plan::Plan;
 use crate::report::{Redactor, text};
 use crate::settings::Settings;
-use crate::source::{Configuration, Rewrite};
+use crate::source::{Configuration, Readers, Splice, rewrite};
+use patch::Patch;
 use summary::Summary;
 
 #[derive(Debug, Clone, Copy)]
@@ -21,13 +26,18 @@ pub struct FixOptions {
     pub allow_unsafe: bool,
 }
 
-/// Returns the edits as a redacted unified diff, which is empty if there are none.
+pub struct Fixes {
+    /// A unified diff, which may leave edits out.
+    pub patch: String,
+    pub edits: usize,
+}
+
 pub fn fix(
     engine: Engine,
     invocation: Invocation,
     settings: &Settings,
     options: FixOptions,
-) -> Result<String> {
+) -> Result<Fixes> {
     let catalog = Catalog::load(settings)?;
     let mut runtime = tokio::runtime::Builder::new_current_thread();
     let runtime = runtime.enable_all().build().context("cannot start")?;
@@ -56,7 +66,7 @@ struct Fixer {
 }
 
 impl Fixer {
-    async fn run(&mut self, catalog: Catalog) -> Result<String> {
+    async fn run(&mut self, catalog: Catalog) -> Result<Fixes> {
         let (invocation, workdir) = (&self.planner.invocation, &self.planner.workdir);
         hide_inputs(&mut self.redactor, invocation, workdir);
         ensure!(
@@ -66,81 +76,82 @@ impl Fixer {
         );
         let directory = invocation.directory().to_owned();
         // Loaded first, so that a file which changes during the plan is noticed and left alone.
+        let inputs = workdir.fingerprint(invocation);
         let configuration = Configuration::load(&directory);
         let plan = self.plan("planning").await;
         let version = plan.as_ref().ok().and_then(|p| p.engine_version.clone());
-        let engine = engine_info(self.planner.is_opentofu, version);
+        let engine = engine_info(self.planner.is_opentofu, version.clone());
         let diagnostician = Diagnostician::new(catalog, &engine, &directory);
         let plan = plan.map_err(|failure| self.explain(failure, &diagnostician))?;
 
         let mut findings =
             perpetual::in_plan(&plan, &diagnostician.catalog, &diagnostician.context);
         perpetual::point_at_source(&mut findings, &configuration);
-        let problems = findings.into_iter();
-        let problems = problems.map(|finding| self.problem(finding, &configuration));
-        let mut search = Search::new(problems.collect(), plan);
+        let readers = Readers::default();
+        let (mut problems, mut withheld) = (Vec::new(), Vec::new());
+        for finding in findings {
+            let mut remedies = perpetual::remedies(&finding, &configuration, &readers);
+            (remedies.iter_mut()).for_each(|remedy| note_link(remedy, &directory));
+            let is_allowed =
+                |r: &Remedy| !r.touches_download() && (r.is_safe() || self.options.allow_unsafe);
+            let (allowed, others) = remedies.into_iter().partition(is_allowed);
+            problems.push(Problem::new(finding, allowed));
+            withheld.push(others);
+        }
+        let mut search = Search::new(problems, plan);
         if self.options.write {
-            self.write(&mut search).await?;
+            let version = version.unwrap_or_default();
+            let proof = self.prove(&mut search, &version, &inputs);
+            (proof.await).map_err(|error| anyhow::anyhow!("{error:#}\nNo edit was kept."))?;
+            rewrite(&search.kept_revisions())?;
         } else {
             search.assume_success();
         }
+        let patch = Patch::of(
+            &search.kept,
+            self.planner.invocation.chdir(),
+            &self.redactor,
+        );
         let summary = Summary {
             search: &search,
-            configuration: &configuration,
+            withheld: &withheld,
+            patch: &patch,
             redactor: &self.redactor,
             options: self.options,
         };
         summary.tell(&mut self.console);
-        let diff = summary::diff(&search.kept_revisions(), self.planner.invocation.chdir());
-        Ok(summary::redacted(&diff, &self.redactor))
+        Ok(Fixes {
+            patch: patch.text,
+            edits: search.kept.len(),
+        })
     }
 
-    fn problem<'a>(&self, finding: Finding, configuration: &'a Configuration) -> Problem<'a> {
-        let is_allowed =
-            |r: &Remedy| !r.touches_download() && (r.is_safe || self.options.allow_unsafe);
-        let mut remedies = perpetual::remedies(&finding, configuration);
-        remedies.retain(is_allowed);
-        Problem::new(finding, remedies)
-    }
-
-    /// On any failure, an interrupt included, every file is as it was.
-    async fn write(&mut self, search: &mut Search<'_>) -> Result<()> {
-        let mut rewrite = Rewrite::default();
-        if let Err(error) = self.try_edits(search, &mut rewrite).await {
-            rewrite.set(Vec::new())?;
-            bail!("{error:#}\nNo edit was kept.");
-        }
-        rewrite.keep();
-        Ok(())
-    }
-
-    async fn try_edits<'a>(
+    async fn prove(
         &mut self,
-        search: &mut Search<'a>,
-        rewrite: &mut Rewrite<'a>,
+        search: &mut Search<'_>,
+        version: &str,
+        inputs: &Fingerprint,
     ) -> Result<()> {
-        while let Some(revisions) = search.next_trial() {
-            rewrite.set(revisions)?;
-            let plan = self.plan("planning with the edits").await;
-            ensure!(!self.planner.supervisor.is_interrupted(), "interrupted");
-            search.judge(match plan {
-                Ok(plan) => Ok(plan),
-                Err(PlanFailure::Unreadable(error)) => return Err(error),
-                Err(PlanFailure::Failed(failure)) => {
-                    let error = failure.1.reading.diagnostics.first();
-                    Err(error.map_or("no reason given", |e| &e.summary).to_owned())
-                }
-            });
-        }
-        rewrite.set(search.kept_revisions())
+        self.require_unchanged(inputs)?;
+        self.try_edits(search, version).await?;
+        self.require_unchanged(inputs)
+    }
+
+    /// A plan proves nothing of a configuration that has changed since.
+    fn require_unchanged(&self, inputs: &Fingerprint) -> Result<()> {
+        let now = self.planner.workdir.fingerprint(&self.planner.invocation);
+        let changed = inputs.differences(&now).join(", ");
+        ensure!(
+            changed.is_empty(),
+            "{changed}: something else changed it meanwhile"
+        );
+        Ok(())
     }
 
     async fn plan(&mut self, activity: &'static str) -> Result<Plan, PlanFailure> {
         let _spinner = self.console.spinner(activity);
         let plan = self.planner.plan(&self.selection).await?.plan;
-        for secret in plan.sensitive_values() {
-            self.redactor.hide(&secret);
-        }
+        self.redactor.hide_plan(&plan);
         Ok(plan)
     }
 
@@ -161,5 +172,18 @@ impl Fixer {
              `tfw plan` shows the engine's output. Give its arguments as in \
              `tfw fix -- -var-file=prod.tfvars`."
         )
+    }
+}
+
+/// A local, a default or a variable's value in a file that is linked in from another folder is
+/// there to be read by several configurations.
+fn note_link(remedy: &mut Remedy, directory: &Path) {
+    let is_linked = |splice: &&Splice| {
+        let named = directory.join(&splice.file.name);
+        let folder = named.parent().and_then(|folder| folder.canonicalize().ok());
+        splice.is_in_a_definition() && folder.as_deref() != splice.file.path.parent()
+    };
+    if let Some(splice) = remedy.splices.iter().find(is_linked) {
+        remedy.shared = Some(format!("{} is linked from elsewhere", splice.file.name));
     }
 }

@@ -2,65 +2,70 @@
 //!
 //! They are kept sorted, so there is no automaton to build however many and long they are.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Bound::{Included, Unbounded};
 use std::ops::Range;
 
-use super::Hit;
 use super::view::View;
+use super::{Hit, base64, chance};
 use crate::report::inert::printable;
 
-/// Anything shorter is everywhere.
-const SHORTEST: usize = 4;
-/// Anything shorter counts only as a whole word.
+/// Anything shorter counts only as a whole word, unless it mixes letters and digits.
 const DISTINCT: usize = 8;
-/// Words that tfw prints whatever the variables hold.
-const PUBLIC: &[&str] = &[
-    "true",
-    "false",
-    "null",
-    "terraform",
-    "tofu",
-    "opentofu",
-    "init",
-    "plan",
-    "apply",
-    "create",
-    "update",
-    "replace",
-    "destroy",
-    "redacted",
-];
+/// These say nothing of a secret.
+const PUBLIC: &[&str] = &["", "true", "false", "null", "redacted", "{}", "[]"];
 
 #[derive(Default)]
 pub struct Hidden {
-    values: BTreeSet<Vec<u8>>,
+    values: BTreeMap<Vec<u8>, Extent>,
+    /// The values of ordinary variables.
+    shown: HashSet<Vec<u8>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Extent {
+    /// A line or a member of a secret document, which may be no more than a name.
+    Part,
+    Whole,
 }
 
 impl Hidden {
     /// Learns a value, and those of its parts that an error may quote alone.
     pub fn insert(&mut self, value: &str) {
-        self.insert_whole(value);
+        self.add(value, Extent::Whole);
         if value.contains('\n') {
             let lines = value.lines().filter(|line| line.trim().len() >= DISTINCT);
-            lines.for_each(|line| self.insert_whole(line));
+            lines.for_each(|line| self.add(line, Extent::Part));
         }
         if value.trim_start().starts_with(['{', '[']) {
-            strings_in(value).for_each(|string| self.insert_whole(&string));
+            strings_in(value).for_each(|string| self.add(&string, Extent::Part));
         }
         if let Some(password) = url_password(value) {
-            self.insert_whole(password);
+            self.add(password, Extent::Whole);
         }
     }
 
-    fn insert_whole(&mut self, value: &str) {
+    /// Learns an ordinary value, which being quoted inside a secret does not make one.
+    pub fn exempt(&mut self, value: &str) {
+        if let Some(password) = url_password(value) {
+            self.add(password, Extent::Whole);
+        }
+        let value = folded(&printable(value));
+        if self.values.get(&value) == Some(&Extent::Part) {
+            self.values.remove(&value);
+        }
+        self.shown.insert(value);
+    }
+
+    fn add(&mut self, value: &str, extent: Extent) {
         let value = printable(value);
         let mut add = |spelling: &str| {
-            let folded = View::of(spelling).folded().bytes;
-            let folded = folded.trim_ascii();
+            let folded = folded(spelling);
             let is_public = |word: &&str| folded.eq_ignore_ascii_case(word.as_bytes());
-            if folded.len() >= SHORTEST && !PUBLIC.iter().any(is_public) {
-                self.values.insert(folded.to_vec());
+            let is_shown = extent == Extent::Part && self.shown.contains(&folded);
+            if !is_shown && !PUBLIC.iter().any(is_public) {
+                let known = self.values.entry(folded).or_insert(extent);
+                *known = extent.max(*known);
             }
         };
         add(&value);
@@ -74,7 +79,7 @@ impl Hidden {
     }
 
     pub fn find(&self, text: &str) -> Vec<Hit> {
-        if self.values.is_empty() || text.len() < SHORTEST {
+        if self.values.is_empty() {
             return Vec::new();
         }
         let mut hits = Vec::new();
@@ -82,24 +87,45 @@ impl Hidden {
             let bytes = &view.bytes;
             let whole = (0..bytes.len()).filter_map(|start| self.longest_at(bytes, start));
             for span in whole.chain(self.cut_short(bytes)) {
+                if chance::explains(bytes, &span) {
+                    continue;
+                }
                 let ordinary = is_ordinary(&bytes[span.clone()]);
                 hits.extend(view.origin(span).map(|span| Hit { span, ordinary }));
             }
         }
+        let encoded = base64::words(text).filter(|word| self.is_encoded_in(&text[word.clone()]));
+        hits.extend(encoded.map(|span| Hit {
+            span,
+            ordinary: false,
+        }));
         hits
+    }
+
+    /// A short value turns up in decoded noise by chance, so it must be all of the word.
+    fn is_encoded_in(&self, word: &str) -> bool {
+        const UNLIKELY: usize = 5;
+        // What stands before the encoded text may be of the same alphabet.
+        (0..4).any(|skipped| {
+            let decoded = base64::decode(word.get(skipped..).unwrap_or_default());
+            let bytes = folded(&String::from_utf8_lossy(&decoded));
+            let mut found = (0..bytes.len()).filter_map(|start| self.longest_at(&bytes, start));
+            let is_whole = skipped == 0 && word.len().is_multiple_of(4);
+            found.any(|span| span.len() >= UNLIKELY || is_whole && span.len() == bytes.len())
+        })
     }
 
     fn longest_at(&self, text: &[u8], start: usize) -> Option<Range<usize>> {
         let mut rest = &text[start..];
-        while rest.len() >= SHORTEST {
+        while !rest.is_empty() {
             // Every value that `rest` starts with is a prefix of its predecessor too.
             let mut earlier = self.values.range::<[u8], _>((Unbounded, Included(rest)));
-            let value = earlier.next_back()?;
+            let (value, _) = earlier.next_back()?;
             let shared = value.iter().zip(rest).take_while(|(a, b)| a == b).count();
             let span = start..start + shared;
             if shared < value.len() {
                 rest = &rest[..shared];
-            } else if shared >= DISTINCT || is_whole_word(text, &span) {
+            } else if is_distinct(value) || is_whole_word(text, &span) {
                 return Some(span);
             } else {
                 rest = &rest[..shared - 1];
@@ -114,7 +140,10 @@ impl Hidden {
         let begins_a_value = |span: &Range<usize>| {
             let part = &text[span.clone()];
             let mut later = self.values.range::<[u8], _>((Included(part), Unbounded));
-            part.len() >= DISTINCT && later.next().is_some_and(|value| value.starts_with(part))
+            part.len() >= DISTINCT
+                && later
+                    .next()
+                    .is_some_and(|(value, _)| value.starts_with(part))
         };
         let ellipses = ["...", "…"].into_iter();
         let ends = ellipses.flat_map(|mark| memchr::memmem::find_iter(text, mark));
@@ -126,6 +155,15 @@ impl Hidden {
     }
 }
 
+fn folded(value: &str) -> Vec<u8> {
+    View::of(value).folded().bytes.trim_ascii().to_vec()
+}
+
+fn is_distinct(value: &[u8]) -> bool {
+    let mixes = value.iter().any(u8::is_ascii_digit) && value.iter().any(u8::is_ascii_alphabetic);
+    value.len() >= DISTINCT || value.len() >= 5 && mixes
+}
+
 fn is_whole_word(text: &[u8], span: &Range<usize>) -> bool {
     let is_letter = |at: usize| text.get(at).is_some_and(u8::is_ascii_alphanumeric);
     let splits_a_word = |at: usize| at > 0 && is_letter(at - 1) && is_letter(at);
@@ -135,7 +173,7 @@ fn is_whole_word(text: &[u8], span: &Range<usize>) -> bool {
 /// A word or a small number, such as any sentence might hold.
 fn is_ordinary(value: &[u8]) -> bool {
     let is_word = value.len() <= 14 && value.iter().skip(1).all(u8::is_ascii_lowercase);
-    is_word || value.len() <= 5 && value.iter().all(u8::is_ascii_digit)
+    is_word || value.len() <= 3 || value.len() <= 5 && value.iter().all(u8::is_ascii_digit)
 }
 
 /// The strings of a JSON or HCL collection, without its keys.

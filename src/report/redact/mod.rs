@@ -1,5 +1,8 @@
 //! Keeps secrets out of everything that tfw prints or writes.
 
+mod base64;
+mod chance;
+mod command;
 mod credentials;
 mod hidden;
 mod names;
@@ -11,6 +14,8 @@ use std::ops::Range;
 use super::inert::printable;
 use super::{Attempt, Changes, EngineInfo, Record};
 use crate::catalog::Finding;
+use crate::plan::{Plan, scalars};
+use crate::source::parts_named_like_secrets;
 use hidden::Hidden;
 
 const MASK: &str = "[redacted]";
@@ -34,15 +39,28 @@ impl Redactor {
         self.hidden.insert(secret);
     }
 
+    /// Learns what a plan marks, and those of its variables that are named like secrets.
+    pub fn hide_plan(&mut self, plan: &Plan) {
+        let variables = plan.variables.iter();
+        let named = variables.flat_map(|(name, value)| parts_named_like_secrets(name, value));
+        for secret in named.flat_map(scalars).chain(plan.sensitive_values()) {
+            self.hide(&secret);
+        }
+    }
+
+    /// Learns the value of an ordinary variable.
+    pub fn show(&mut self, value: &str) {
+        self.hidden.exempt(value);
+    }
+
     /// Redacts text of any origin.
     pub fn text(&self, text: &str) -> String {
         self.mask(text, |_, _| true)
     }
 
-    /// Redacts the instance keys of an address or an attribute's path. The rest names blocks of
-    /// the configuration, which no value can do.
+    /// An address is never masked: the engine lets no sensitive value into one.
     pub fn address(&self, address: &str) -> String {
-        self.mask_keys(address, |_, _| true)
+        printable(address)
     }
 
     pub fn finding(&self, finding: &Finding) -> Finding {
@@ -58,8 +76,7 @@ impl Redactor {
         let [old_value, new_value, snippet] =
             [&finding.old_value, &finding.new_value, &finding.snippet]
                 .map(|text| Some(self.mask(text.as_ref()?, &mut note)));
-        let [address, attribute] = [&finding.address, &finding.attribute]
-            .map(|path| Some(self.mask_keys(path.as_ref()?, &mut note)));
+        let attribute = (finding.attribute.as_ref()).map(|path| self.mask_keys(path, &mut note));
         let prose =
             |text: &String| self.mask(text, |hit, secret| !hit.ordinary || quoted.contains(secret));
         Finding {
@@ -67,7 +84,7 @@ impl Redactor {
             pattern: finding.pattern.as_deref().map(printable),
             action: finding.action,
             summary,
-            address,
+            address: finding.address.as_deref().map(printable),
             attribute,
             provider: finding.provider.as_deref().map(name),
             file: finding.file.as_deref().map(name),
@@ -91,7 +108,7 @@ impl Redactor {
         let addresses = |list: Vec<String>| list.iter().map(|a| self.address(a)).collect();
         let attempt = |attempt: Attempt| Attempt {
             exit_code: attempt.exit_code,
-            command: self.text(&attempt.command),
+            command: self.command(&attempt.command),
             duration_ms: attempt.duration_ms,
             wait_ms: attempt.wait_ms,
             changes_done: addresses(attempt.changes_done),
@@ -104,7 +121,11 @@ impl Redactor {
             verdict: record.verdict,
             stop_reason: record.stop_reason,
             stop_detail: record.stop_detail.map(|detail| self.text(&detail)),
-            next_commands: record.next_commands.iter().map(|c| self.text(c)).collect(),
+            next_commands: record
+                .next_commands
+                .iter()
+                .map(|c| self.command(c))
+                .collect(),
             findings: record.findings.iter().map(|f| self.finding(f)).collect(),
             changes: record.changes.map(|changes| Changes {
                 finished: addresses(changes.finished),
@@ -132,6 +153,11 @@ impl Redactor {
         let mut hits = self.hidden.find(&text);
         hits.retain(|hit| !names::is_part_of_a_name(&text, &hit.span));
         hits.extend(credentials::find(&text));
+        if !hits.is_empty() {
+            let addresses = names::keyed_addresses(&text);
+            let holds = |a: &Range<usize>, b: &Range<usize>| a.start <= b.start && b.end <= a.end;
+            hits.retain(|hit| !addresses.iter().any(|address| holds(address, &hit.span)));
+        }
         hits.retain(|hit| text.get(hit.span.clone()).is_some_and(|s| accept(hit, s)));
         if hits.is_empty() {
             return text;
@@ -149,6 +175,7 @@ impl Redactor {
         masked + &text[done..]
     }
 
+    /// Masks the keys in an attribute's path. The rest of it is the schema's.
     fn mask_keys(&self, path: &str, mut accept: impl FnMut(&Hit, &str) -> bool) -> String {
         let path = printable(path);
         let mut masked = String::with_capacity(path.len());

@@ -1,7 +1,10 @@
-//! Names in free text that share a word with a variable's value, as `aws_vpc.prod` and
-//! `prod.tfvars` do with `-var env=prod`. Masking the word would hide nothing and break a command.
+//! Addresses and file names in free text. The engine prints them whatever a secret holds, so
+//! masking one would hide nothing, and would change what a pasted command does.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::bytes::{Regex, RegexBuilder};
 
 const FILE_ENDINGS: &[&str] = &[
     ".tf",
@@ -12,6 +15,21 @@ const FILE_ENDINGS: &[&str] = &[
     ".tfvars",
     ".tfvars.json",
 ];
+
+/// The addresses that end in an instance key, whose quotes may be escaped.
+pub fn keyed_addresses(text: &str) -> Vec<Range<usize>> {
+    static ADDRESS: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let key = r#"\[(?:\d+|"(?:[^"\\\n]|\\.)*"|\\"[^"\n]*\\")\]"#;
+        let block = r"(?:module|(?:data|ephemeral)\.[\w-]+|[a-z\d]+_[a-z\d_]+)\.[\w-]+";
+        let address = format!(r"(?:^|[^\w.-])((?:module\.[\w-]+(?:{key})?\.)*{block}{key})");
+        RegexBuilder::new(&address).unicode(false).build().ok()
+    });
+    let expression = text.contains('[').then(|| ADDRESS.as_ref()).flatten();
+    let found = (expression.into_iter()).flat_map(|each| each.captures_iter(text.as_bytes()));
+    found
+        .filter_map(|groups| Some(groups.get(1)?.range()))
+        .collect()
+}
 
 pub fn is_part_of_a_name(text: &str, span: &Range<usize>) -> bool {
     let parts = (

@@ -45,10 +45,81 @@ fn finds_the_parts_that_an_error_quotes_alone() {
 
 #[test]
 fn short_values_count_only_as_whole_words() {
-    let redactor = hiding(&["prod", "prod-e", "eu", "true", "1", ""]);
+    let redactor = hiding(&["prod", "prod-e", "eu", "true", "a1b2c", ""]);
     assert_eq!(
-        redactor.text("produced true in eu for prod, prod-eu and 1 reprod"),
-        "produced true in eu for [redacted], [redacted]-eu and 1 reprod"
+        redactor.text("produced true in eu for prod, reprod and xa1b2cx"),
+        "produced true in [redacted] for [redacted], reprod and x[redacted]x"
+    );
+}
+
+#[test]
+fn the_shortest_values_are_masked_and_counts_lines_and_grammar_are_not() {
+    let redactor = hiding(&["731", "42", "2", "a", "the", "x9!", "terraform"]);
+    for text in [
+        "attempt 2 of 42: 731 approved changes are left, and 42 more",
+        "on main.tf line 731, a.tfvars:731:42, exit status 42, 1.42.2, list[42]",
+        " --> main.tf:42:2\n 42 | a = b\n731 - the rest",
+        "run terraform in the folder, for a while, 2 times",
+    ] {
+        assert_eq!(redactor.text(text), text);
+    }
+    for text in [
+        "the code {731} is wrong, and so are {42} and {x9!}.",
+        r#"was cty.StringVal("{a}"), but now cty.NumberIntVal({2}); pin={2} \"{the}\""#,
+        "got '{terraform}', pin: {2}",
+        "{2}",
+    ] {
+        let masked = regex::Regex::new(r"\{.*?\}")
+            .unwrap()
+            .replace_all(text, MASK);
+        assert_eq!(redactor.text(&text.replace(['{', '}'], "")), masked);
+    }
+}
+
+#[test]
+fn finds_a_value_inside_base64() {
+    let redactor = hiding(&["tr0ub4dor", "731"]);
+    for encoded in [
+        "dHIwdWI0ZG9y",
+        "YXBwOnRyMHViNGRvcg==",
+        "YTp0cjB1YjRkb3IK",
+        "NzMx",
+    ] {
+        assert_eq!(redactor.text(&format!("got {encoded}.")), "got [redacted].");
+    }
+    assert_eq!(redactor.text("got b3JkaW5hcnk="), "got b3JkaW5hcnk=");
+}
+
+#[test]
+fn an_ordinary_value_is_not_hidden_by_a_document_that_quotes_it() {
+    let mut redactor = hiding(&[r#"{"env": "prod", "login": "marmot"}"#, "same"]);
+    for value in ["prod", "same", "postgres://app:hunter2@db"] {
+        redactor.show(value);
+    }
+    redactor.hide(r#"["prod"]"#);
+    assert_eq!(
+        redactor.text("prod marmot same hunter2"),
+        "prod [redacted] [redacted] [redacted]"
+    );
+}
+
+#[test]
+fn a_plans_variables_are_secret_by_their_names() {
+    let json = r#"{"format_version": "1.2", "variables": {
+        "api_token": {"value": "marmot"}, "env": {"value": "prod"}}}"#;
+    let mut redactor = Redactor::default();
+    redactor.hide_plan(&Plan::parse(json.as_bytes()).unwrap());
+    assert_eq!(redactor.text("marmot in prod"), "[redacted] in prod");
+}
+
+#[test]
+fn a_command_keeps_its_meaning_or_asks_for_the_value() {
+    let redactor = hiding(&["blue", "10", "hunter 2"]);
+    let kept = r#"TF_WORKSPACE=blue tfw apply -exclude='a.b["blue"]' -parallelism=10 -var=n=1"#;
+    assert_eq!(redactor.command(kept), kept);
+    assert_eq!(
+        redactor.command("tfw plan -var=a-b='hunter 2' '-var=url=https://u:p@h' -lock=false"),
+        r#"tfw plan -var=a-b="${a_b:?}" -var=url="${url:?}" -lock=false"#
     );
 }
 
@@ -64,9 +135,11 @@ fn names_survive_a_value_that_they_share() {
     let command = "tfw -chdir=envs/staging apply -var-file=staging.tfvars \
                    -replace=module.staging.aws_vpc.staging; tfw patterns show plan-value-changed";
     assert_eq!(redactor.text(command), command);
+    let addresses = r#"`module.a["staging"].data.http.b["x-staging"]` a_b.c[\"staging\"]"#;
+    assert_eq!(redactor.text(addresses), addresses);
     assert_eq!(
-        redactor.text(r#"aws_vpc.staging["staging"] has my_pass.word"#),
-        r#"aws_vpc.staging["[redacted]"] has [redacted]"#
+        redactor.text(r#"aws_vpc.staging["staging"].tags["staging"] has my_pass.word"#),
+        r#"aws_vpc.staging["staging"].tags["[redacted]"] has [redacted]"#
     );
 }
 
@@ -83,10 +156,7 @@ fn the_catalogs_own_words_survive() {
     });
     assert_eq!(finding.pattern.unwrap(), "state-locked");
     assert_eq!(finding.summary, "No pool named [redacted]");
-    assert_eq!(
-        finding.address.unwrap(),
-        r#"module.state["[redacted]"].a.state"#
-    );
+    assert_eq!(finding.address.unwrap(), r#"module.state["blue"].a.state"#);
     assert_eq!(finding.file.unwrap(), "state/blue.hcl");
     assert_eq!(
         finding.explanation,
@@ -170,15 +240,12 @@ fn text_that_only_resembles_a_credential_is_kept() {
 fn a_record_keeps_no_secret_in_any_text() {
     let secret = "s3cr3t-value";
     let (text, keyed) = (format!("a {secret}"), format!("a.b[\"{secret}\"]"));
+    let address = r#"a.b["c"]"#;
     let record = serde_json::json!({
         "format_version": 1, "verdict": "stop", "stop_detail": text, "next_commands": [text],
-        "attempts": [{ "command": text, "changes_done": [keyed] }],
-        "changes": {
-            "finished": [keyed], "failed": [keyed], "not_started": [keyed],
-            "tainted": [keyed], "deposed": [keyed], "destroyed": [keyed],
-        },
+        "attempts": [{ "command": text, "changes_done": [address] }],
         "findings": [{
-            "summary": text, "address": keyed, "attribute": keyed, "explanation": text,
+            "summary": text, "address": address, "attribute": keyed, "explanation": text,
             "next_steps": [text], "title": text, "detail": text, "old_value": text,
             "new_value": text, "snippet": text, "links": [text],
         }],

@@ -35,6 +35,13 @@ pub fn message(message: &str, width: Option<usize>) -> String {
     page.finish()
 }
 
+/// Source lines, under the message before them.
+pub fn snippet(snippet: &str) -> String {
+    let mut page = Page::new(None);
+    page.verbatim(snippet);
+    page.finish()
+}
+
 /// Headlines and changed values alone, for errors that are about to be retried.
 pub fn brief(findings: &[Finding], width: Option<usize>) -> String {
     write_findings(findings, Depth::Brief, width).finish()

@@ -9,12 +9,13 @@ use crate::support::{Run, each, each_engine};
 
 const PLANTED: &str = "PLANTED";
 
-/// The engine knows that the token and one variable are sensitive, and nothing of the others.
+/// Each variable is secret for another reason. The engine knows only of the token and `file`.
 const SECRETS: &str = r#"
-variable "flag" {}
+variable "flag_token" {}
 variable "environment" {}
-variable "cli_args" {}
+variable "db_password" {}
 variable "file" { sensitive = true }
+locals { marked = sensitive(var.environment) }
 variable "release" { default = true }
 
 resource "terraform_data" "issuer" {
@@ -32,7 +33,7 @@ resource "terraform_data" "consumer" {
 
 resource "terraform_data" "echo" {
   count      = var.release ? 1 : 0
-  input      = join(" ", [var.flag, var.environment, var.cli_args, fileexists("token.txt")])
+  input      = join(" ", [var.flag_token, var.environment, var.db_password, fileexists("token.txt")])
   depends_on = [terraform_data.issuer]
 }
 "#;
@@ -40,7 +41,7 @@ resource "terraform_data" "echo" {
 /// The second plan replaces this, which the first left alone.
 const REFUSAL: &str = r#"
 resource "terraform_data" "database" {
-  triggers_replace = [var.flag, var.file, sensitive(try(file("token.txt"), ""))]
+  triggers_replace = [var.flag_token, var.file, sensitive(try(file("token.txt"), ""))]
 }
 "#;
 
@@ -48,7 +49,7 @@ resource "terraform_data" "database" {
 const FAILURE: &str = r#"
 resource "terraform_data" "leak" {
   count = var.release ? 1 : 0
-  input = nonsensitive(jsonencode([var.flag, urlencode(var.environment), var.cli_args, var.file]))
+  input = nonsensitive(jsonencode([var.flag_token, urlencode(var.environment), var.db_password, var.file]))
   provisioner "local-exec" {
     command     = "echo \"$ALL\"; exit 1"
     environment = { ALL = "${self.output} ${nonsensitive(sensitive(terraform_data.consumer[0].output))}" }
@@ -64,7 +65,7 @@ fn planted(engine: &Engine, more: &str) -> Project {
     project.set_env("TF_VAR_environment", "PLANTED in/the+environment");
     project.set_env(
         "TF_CLI_ARGS_apply",
-        "-var 'cli_args=PLANTED in \"arguments\"'",
+        "-var 'db_password=PLANTED in \"arguments\"'",
     );
     project.set_env("GITHUB_ACTIONS", "true");
     project.set_env("GITHUB_STEP_SUMMARY", project.beside("summary.md"));
@@ -90,7 +91,7 @@ fn outputs(project: &Project, run: &Run) -> Vec<String> {
 
 #[test]
 fn planted_secrets_are_in_no_output_or_file_of_tfws() {
-    let apply = "apply -auto-approve -var flag=PLANTED-in-a-flag";
+    let apply = "apply -auto-approve -var flag_token=PLANTED-in-a-flag";
     let cases = [
         ("", "recovered"),
         (REFUSAL, "needs-approval"),
@@ -137,14 +138,65 @@ fn a_sensitive_value_is_known_even_if_no_plan_was_saved() {
 }
 
 #[test]
-fn a_backend_setting_is_not_repeated() {
+fn only_a_secret_backend_setting_is_masked() {
     let project = Project::new(&Engine::any(), "terraform {\n  backend \"http\" {}\n}\n");
-    let run = project
-        .tfw("init -input=false -backend-config=address=ftp://PLANTED.invalid")
-        .run();
-    let ours = run.ended("failed").commentary() + &run.record().to_string();
-    assert!(
-        ours.contains("-backend-config") && !ours.contains(PLANTED),
-        "{ours}"
-    );
+    project.write("backend.hcl", "password = \"PLANTED\"\n");
+    project.script_engine("echo 'Error: refused PLANTED at far-north/app' >&2; exit 1");
+    for secret in ["password=PLANTED", "backend.hcl"] {
+        let init = format!("init -backend-config=key=far-north/app -backend-config={secret}");
+        let run = project.tfw(&init).run();
+        run.ended("failed")
+            .recorded("/findings/0/summary", "refused [redacted] at far-north/app");
+        assert!(!run.record().to_string().contains(PLANTED));
+    }
+}
+
+#[test]
+fn ordinary_values_and_addresses_are_shown_and_secrets_of_any_length_are_not() {
+    let root = r#"
+        variable "service" {}
+        variable "key_name" {}
+        variable "login" {}
+        variable "db" { type = object({ host = string, password = string }) }
+        variable "cvv" {
+          sensitive = true
+          default   = "731"
+        }
+        variable "twin" { sensitive = true }
+        module "m" {
+          source = "./m"
+          value  = var.login
+        }
+        resource "terraform_data" "app" {
+          for_each = toset(["blue"])
+          provisioner "local-exec" { command = "cat said.txt; exit 1" }
+        }"#;
+    let said = "checkout deployer db.test; marmot bWFybW90 hunter2 731 blue;";
+    each_engine(|engine| {
+        let mut project = Project::new(engine, root);
+        project.write("m/main.tf", "variable \"value\" { sensitive = true }\n");
+        project.write("said.txt", said);
+        project.set_env("TF_VAR_service", "checkout");
+        project.set_env("TF_VAR_login", "marmot");
+        project.set_env("TF_VAR_twin", "blue");
+        project.set_env("TF_VAR_db", r#"{ host = "db.test", password = "hunter2" }"#);
+        project.bare("init").run().exited(0);
+        let run = project
+            .tfw("apply -auto-approve -var key_name=deployer")
+            .run();
+        run.ended("failed");
+        let explained = project
+            .tfw("explain --format json")
+            .input(&run.stderr)
+            .run();
+        let expected = format!("checkout deployer db.test;{};", " [redacted]".repeat(5));
+        for record in [run.record(), explained.stdout.parse().unwrap()] {
+            let finding = &record["findings"][0];
+            assert_eq!(finding["address"], r#"terraform_data.app["blue"]"#);
+            assert!(
+                finding["detail"].to_string().contains(&expected),
+                "{finding}"
+            );
+        }
+    });
 }

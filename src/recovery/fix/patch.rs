@@ -1,0 +1,100 @@
+//! The edits as a unified diff that shows no literal but those that they are about.
+
+use std::path::Path;
+
+use similar::udiff::UnifiedDiffHunk;
+use similar::{DiffOp, TextDiff};
+
+use crate::perpetual::Remedy;
+use crate::report::Redactor;
+use crate::source::{File, Revision, Splice, normalised, revise, subjects_in};
+
+pub struct Patch<'a> {
+    pub text: String,
+    /// A diff has whole lines, and the lines of these hold more than may be shown.
+    pub left_out: Vec<&'a Remedy<'a>>,
+    /// Some edit is not followed by a line of context, which `git apply` has to be told.
+    pub lacks_context: bool,
+}
+
+impl<'a> Patch<'a> {
+    /// Paths are relative to where tfw was started, as `patch -p1` expects.
+    pub fn of(remedies: &'a [Remedy<'a>], chdir: Option<&Path>, redactor: &Redactor) -> Self {
+        let mut patch = Self {
+            text: String::new(),
+            left_out: Vec::new(),
+            lacks_context: false,
+        };
+        let mut shown: Vec<&Remedy> = remedies.iter().collect();
+        // An edit that is left out makes its value another literal to those on its line.
+        while let Some(index) = (shown.iter()).position(|one| !may_show(one, &shown, redactor)) {
+            patch.left_out.push(shown.remove(index));
+        }
+        let splices = shown.iter().flat_map(|remedy| &remedy.splices);
+        for revision in revise(splices).unwrap_or_default() {
+            let path = normalised(&chdir.unwrap_or(Path::new("")).join(&revision.file.name));
+            patch.text += &format!("--- a/{0}\n+++ b/{0}\n", path.display());
+            patch.add_hunks(&revision, redactor);
+        }
+        patch
+    }
+
+    /// `git apply` needs a line of context after a hunk, and none before it.
+    fn add_hunks(&mut self, revision: &Revision, redactor: &Redactor) {
+        let file = revision.file;
+        let diff = TextDiff::from_lines(&file.text, &revision.text);
+        for mut steps in diff.grouped_ops(0) {
+            let Some((old, new)) = steps.last().map(|s| (s.old_range(), s.new_range())) else {
+                continue;
+            };
+            let lines = file.text.split_inclusive('\n').take(old.end);
+            let next = lines.map(str::len).sum();
+            if next < file.text.len() {
+                match is_clean(file, next, redactor) {
+                    true => steps.push(DiffOp::Equal {
+                        old_index: old.end,
+                        new_index: new.end,
+                        len: 1,
+                    }),
+                    false => self.lacks_context = true,
+                }
+            }
+            self.text += &UnifiedDiffHunk::new(steps, &diff, true).to_string();
+        }
+    }
+}
+
+fn may_show(remedy: &Remedy, all: &[&Remedy], redactor: &Redactor) -> bool {
+    remedy.splices.iter().all(
+        |Splice {
+             file,
+             span,
+             text,
+             subject,
+         }| {
+            let shown = subjects_in(file, all.iter().flat_map(|each| &each.splices));
+            let reach = span.start.min(subject.start)..span.end.max(subject.end);
+            let lines = file.lines_around(span);
+            let edited = [lines.start..span.start, span.end..lines.end]
+                .map(|part| file.text.get(part).unwrap_or_default())
+                .join(text);
+            let reach = file.lines_around(&reach);
+            let others = file.other_literals(&reach, &shown);
+            others.iter().all(|other| file.is_a_remark(other))
+                && is_public(file.text.get(reach).unwrap_or_default(), redactor)
+                && is_public(&edited, redactor)
+        },
+    )
+}
+
+/// Whether the line that starts there can serve as context.
+fn is_clean(file: &File, start: usize, redactor: &Redactor) -> bool {
+    let line = file.lines_around(&(start..start));
+    file.other_literals(&line, &[]).is_empty()
+        && (file.text.get(line)).is_some_and(|text| is_public(text, redactor))
+}
+
+/// A mask in a patch would fail to apply, or be written to the file.
+fn is_public(text: &str, redactor: &Redactor) -> bool {
+    redactor.text(text) == text.replace("\r\n", "\n")
+}
