@@ -38,9 +38,7 @@ impl Diagnostic {
         if wording::quotes_a_script(&self.summary) {
             return false;
         }
-        let is_unmistakable = self
-            .summary
-            .starts_with("Failed to persist state to backend")
+        let is_unmistakable = self.summary.contains("Failed to persist state to backend")
             || self.summary == "Failed to save state"
                 && self.detail.starts_with("Error saving state")
             || self.detail.contains("state push errored.tfstate");

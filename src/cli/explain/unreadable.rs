@@ -71,6 +71,19 @@ pub fn unfamiliar(start: &str, is_whole: bool) -> Option<String> {
         && text.chars().all(is_base64)
     {
         ("encoded, as if in base64", "Decode it first.")
+    } else if text.contains("{\"@level\":\"error\"") {
+        (
+            "-json output with an error event that is cut short",
+            "Give all of it, with no line wrapped.",
+        )
+    } else if ["<!doctype html", "<html"]
+        .iter()
+        .any(|tag| text.to_lowercase().starts_with(tag))
+    {
+        (
+            "a web page",
+            "Download the raw log, which may need a login.",
+        )
     } else if is_other_json(text) {
         ("JSON, but neither a whole plan nor a log", GIVE_A_LOG)
     } else {

@@ -1,6 +1,7 @@
 //! Follows the lines of one engine: a pipe of a running one, or one unit of a log.
 
 mod json;
+mod place;
 mod run;
 mod sequel;
 mod shared;

@@ -7,9 +7,10 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use super::place::places;
 use crate::output::Operation;
 use crate::output::errors::Found;
-use crate::output::lines::{contains_any, starts_with_any};
+use crate::output::lines::starts_with_any;
 use crate::output::progress::{Event, Progress};
 
 /// How much a unit remembers of each kind. What it forgets stays a failure.
@@ -295,50 +296,6 @@ impl Sequel {
         };
         if is_done { Fate::Cured } else { Fate::Stands }
     }
-}
-
-/// What a command's echo or a script's heading says of the stack that is worked on.
-fn places(text: &str) -> Vec<(&'static str, &str)> {
-    const MARKS: [&str; 12] = [
-        "-chdir=",
-        "-var-file",
-        "-var ",
-        "-state=",
-        "cd ",
-        "pushd ",
-        "Entering directory ",
-        "working-dir",
-        "workspace select ",
-        "workspace new ",
-        "workspace \"",
-        "TF_WORKSPACE",
-    ];
-    let headings = [
-        "==",
-        "--- ",
-        "# ",
-        "## ",
-        "###",
-        "##[group]",
-        "::group::",
-        ">>>",
-        "***",
-    ];
-    if starts_with_any(text, &headings) || starts_with_any(text, &["Deploying ", "Applying "]) {
-        let is_repeat = contains_any(
-            &text.to_lowercase(),
-            &["retry", "attempt", "again", "run 2"],
-        );
-        if !is_repeat && text.contains(char::is_alphabetic) {
-            return vec![("heading", text)];
-        }
-    }
-    let named = |mark: &'static str| {
-        let (lead, rest) = text.split_once(mark)?;
-        let starts_word = !lead.ends_with(char::is_alphanumeric);
-        Some((mark, rest.split_whitespace().next()?)).filter(|_| starts_word)
-    };
-    MARKS.into_iter().filter_map(named).collect()
 }
 
 fn hash(text: &str) -> u64 {

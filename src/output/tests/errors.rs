@@ -205,6 +205,7 @@ fn every_wording_of_unsaved_state_is_known() {
         "Error writing state file: disk full",
         "Error: failed to write state: disk full",
         "Error: Error: failed to upload state: 503",
+        "Error: creating stack: Failed to persist state to backend",
         "Error: deploy step 3: Failed to save state: 503",
         "Error: Failed to save state\n\nError saving state: 503\n\n  with a_b.c,\n  on main.tf line 1:",
     ] {

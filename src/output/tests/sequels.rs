@@ -43,6 +43,7 @@ fn a_later_apply_that_finishes_the_resource_cures_its_error() {
 fn the_same_address_in_another_stack_cures_nothing() {
     for between in [
         "$ terraform -chdir=prod apply\n",
+        "$ terraform -chdir=dev apply -var-file prod.tfvars\n",
         "+ cd ../prod\n",
         "=== prod ===\n",
         "Switched to workspace \"prod\".\n",

@@ -60,6 +60,8 @@ fn what_cannot_be_read_is_named_and_fails() {
         let (project, json) = planned(engine, "db.example.net");
         project.write("cut.json", &json[..json.len() / 2]);
         project.write("shown.json", project.bare("show -json").run().stdout);
+        project.write("page", "<!DOCTYPE html>\n<title>Sign in</title>");
+        project.write("event", r#"{"@level":"error","@mess"#);
         project.write("empty", " \n");
         project.write("noise", (0..=255).cycle().take(4096).collect::<Vec<u8>>());
         project.write("events.json", r#"{"events": [{"message": "hello"}]}"#);
@@ -71,6 +73,8 @@ fn what_cannot_be_read_is_named_and_fails() {
             ("cut.json", "cut short"),
             ("terraform.tfstate", "state file"),
             ("shown.json", "state file"),
+            ("page", "web page"),
+            ("event", "cut short"),
             ("empty", "it is empty"),
             ("noise", "binary"),
             ("events.json", "it is JSON"),
