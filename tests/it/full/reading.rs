@@ -328,3 +328,17 @@ fn state_that_was_not_saved_is_noticed() {
         );
     });
 }
+
+#[test]
+fn a_failed_migration_loses_no_state() {
+    each_of(&[&OLD[..], &CURRENT].concat(), |engine| {
+        let project = applied(Project::new(engine, r#"output "a" { value = 1 }"#));
+        let backend = Backend::unused_by(&project);
+        backend.store().write_failure = Some(403);
+        let reading = run(&project, "init -force-copy");
+        assert!(
+            !reading.diagnostics.is_empty() && !reading.state_not_saved,
+            "{reading:#?}"
+        );
+    });
+}
