@@ -8,10 +8,13 @@ use super::{Flag, Invocation};
 pub struct Call {
     pub(super) arguments: Vec<OsString>,
     /// Variables to set or, with no value, to remove.
-    pub(super) environment: Vec<(String, Option<&'static str>)>,
+    pub(super) environment: Vec<(String, Option<String>)>,
     pub output: Output,
+    /// The workspace of the plan file that the call applies, if tfw made that file.
+    pub workspace: Option<String>,
     /// The call changes things or is tfw's own, so no wrapper may stand in between.
     pub(super) is_direct: bool,
+    pub writes_state: bool,
     /// The arguments for a shell, without the values of variables.
     shown: String,
 }
@@ -64,7 +67,9 @@ impl Invocation {
             arguments: arguments.collect(),
             environment: vec![("TF_CLI_ARGS".to_owned(), None), (specific, None)],
             output,
+            workspace: None,
             is_direct: true,
+            writes_state: matches!(command, "apply" | "destroy" | "refresh"),
             shown: shown.collect::<Vec<_>>().join(" "),
         }
     }
@@ -85,10 +90,17 @@ fn show_operands(operands: &[OsString]) -> Vec<String> {
 
 impl Call {
     /// Drops the advice on how to apply the plan, which tfw is about to do itself.
-    pub fn without_plan_footer(mut self) -> Self {
-        self.environment
-            .push(("TF_IN_AUTOMATION".to_owned(), Some("1")));
+    pub fn without_plan_footer(self) -> Self {
+        self.with_variable("TF_IN_AUTOMATION", "1")
+    }
+
+    pub fn with_variable(mut self, name: &str, value: &str) -> Self {
+        (self.environment).push((name.to_owned(), Some(value.to_owned())));
         self
+    }
+
+    pub fn is_shown(&self) -> bool {
+        !matches!(self.output, Output::Silent | Output::Captured)
     }
 
     pub fn to_shell(&self, program: &str) -> String {

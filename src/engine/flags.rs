@@ -17,7 +17,7 @@ pub enum Role {
     Variable,
     /// Narrows or shapes a plan. `apply FILE` ignores it without a word.
     Selection,
-    /// Says how to reach the state and the providers. Both a plan and its apply need it.
+    /// Says how to reach the state, the providers and the policies. Both a plan and its apply need it.
     Access,
     /// Changes only what is printed.
     Display,
@@ -31,7 +31,9 @@ pub enum Role {
 
 /// Name, role, and whether a value must follow. A flag that is not here forbids a retry. Among
 /// those are `-state-out`, after which a new plan would read the old state; `-concise`, which
-/// hides progress; and `-migrate-state` and `-force-copy`.
+/// hides progress; `-invoke` and `-allow-deferral`, whose plans tfw does not model;
+/// `-generate-config-out` and `-from-module`, which write configuration; and `-migrate-state` and
+/// `-force-copy`.
 const KNOWN: &[(&str, Role, bool)] = &[
     ("var", Role::Variable, true),
     ("var-file", Role::Variable, true),
@@ -40,18 +42,23 @@ const KNOWN: &[(&str, Role, bool)] = &[
     ("exclude", Role::Selection, true),
     ("exclude-file", Role::Selection, true),
     ("refresh", Role::Selection, false),
+    ("minimal-refresh", Role::Selection, false),
     ("lock", Role::Access, false),
     ("lock-timeout", Role::Access, true),
     ("parallelism", Role::Access, true),
     ("state", Role::Access, true),
+    ("policies", Role::Access, true),
     ("input", Role::Display, false),
     ("json", Role::Display, false),
+    ("json-into", Role::Display, true),
     ("no-color", Role::Display, false),
     ("compact-warnings", Role::Display, false),
     ("consolidate-warnings", Role::Display, false),
+    ("consolidate-errors", Role::Display, false),
     ("show-sensitive", Role::Display, false),
     ("deprecation", Role::Display, true),
     ("backup", Role::Applying, true),
+    ("suppress-forget-errors", Role::Applying, false),
     ("auto-approve", Role::Consumed, false),
     ("destroy", Role::Consumed, false),
     ("refresh-only", Role::Consumed, false),
@@ -60,12 +67,14 @@ const KNOWN: &[(&str, Role, bool)] = &[
     ("detailed-exitcode", Role::Repeatable, false),
     ("backend", Role::Repeatable, false),
     ("backend-config", Role::Repeatable, true),
+    ("cloud", Role::Repeatable, false),
     ("get", Role::Repeatable, false),
     ("get-plugins", Role::Repeatable, false),
     ("ignore-remote-version", Role::Repeatable, false),
     ("lockfile", Role::Repeatable, true),
     ("plugin-dir", Role::Repeatable, true),
     ("reconfigure", Role::Repeatable, false),
+    ("state-provider-lock-file", Role::Repeatable, true),
     ("test-directory", Role::Repeatable, true),
     ("update", Role::Repeatable, false),
     ("upgrade", Role::Repeatable, false),

@@ -54,8 +54,12 @@ impl Invocation {
         let mut words = words.into_iter();
         let mut in_flags = true;
         while let Some(word) = words.next() {
-            // The engine picks these two out wherever they stand.
-            let is_view_flag = word == "-no-color" || word == "-compact-warnings";
+            // The engine picks these out wherever they stand.
+            let name = split_once(&word, b'=').map_or(&*word, |(name, _)| name);
+            let is_view_flag = word == "-no-color"
+                || word == "-compact-warnings"
+                || name == "-consolidate-warnings"
+                || name == "-consolidate-errors";
             let flag = (in_flags || is_view_flag).then(|| Flag::parse(&word, &mut words));
             match flag.flatten() {
                 Some(flag) => self.flags.push(flag),
@@ -133,6 +137,9 @@ impl Invocation {
             (Some(Role::Repeatable), _) => !self.applies(),
             (_, "destroy") => self.subcommand() != Some("destroy"),
             (_, "refresh-only") => self.mode() != Mode::Destroy,
+            (_, "minimal-refresh") => {
+                self.mode() != Mode::RefreshOnly && self.switch("refresh") != Some(false)
+            }
             _ => true,
         };
         let unmodelled = self.flags.iter().find(|flag| !is_modelled(flag));
@@ -147,6 +154,13 @@ impl Invocation {
     pub fn rewrite(&mut self) -> &mut Vec<Flag> {
         self.is_rewritten = true;
         &mut self.flags
+    }
+
+    /// From now on, no call writes a backup of the state.
+    pub fn stop_backups(&mut self) {
+        let flags = self.rewrite();
+        flags.retain(|flag| flag.name != "backup");
+        flags.push(Flag::new("backup", "-"));
     }
 
     /// Eases the load on an API that throttles, and returns the new parallelism.
@@ -264,6 +278,12 @@ mod tests {
             ("destroy -refresh-only", Some("refresh-only")),
             ("init -migrate-state", Some("migrate-state")),
             ("plan -out x -destroy", None),
+            (
+                "apply -minimal-refresh -refresh=false",
+                Some("minimal-refresh"),
+            ),
+            ("apply -minimal-refresh -policies p -json-into f", None),
+            ("destroy -suppress-forget-errors -consolidate-errors", None),
         ] {
             assert_eq!(Invocation::of(line).unmodelled_flag(), flag, "{line}");
         }

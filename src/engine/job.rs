@@ -8,6 +8,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use super::platform::{self, Pid, Signal, Terminal};
+use super::watchdog::EngineWatchdog;
 
 pub struct Job {
     /// The engine's pid, which is also its group's id.
@@ -18,17 +19,24 @@ pub struct Job {
     /// An idle process in the engine's group. While that group has the terminal, Ctrl-C passes tfw
     /// by, and this one's death is how tfw learns of it.
     witness: Option<Child>,
+    /// None at first, and where there is no shell to run it.
+    watchdog: Option<EngineWatchdog>,
 }
 
 impl Job {
     pub fn new(leader: Pid, terminal: Option<Terminal>) -> Self {
         Self {
+            watchdog: None,
             leader,
             terminal,
             sent_term: false,
             has_survivors: false,
             witness: None,
         }
+    }
+
+    pub fn start_watchdog(&mut self) {
+        self.watchdog = EngineWatchdog::start(self.leader, self.terminal.is_some()).ok();
     }
 
     pub fn pass_on(&mut self, signal: Signal, is_prompting: bool) {
@@ -41,7 +49,11 @@ impl Job {
                 platform::suspend(signal, false);
             }
             Signal::SIGQUIT => {
-                platform::signal_group(self.leader, signal);
+                let watchdog = self.watchdog.as_mut();
+                match watchdog.is_none_or(EngineWatchdog::group_was_signalled) {
+                    true => _ = platform::signal_group(self.leader, signal),
+                    false => platform::signal_process(self.leader, signal),
+                }
             }
             // Ctrl-C reaches a provisioner's children too, as it does without tfw. And the engine's
             // prompts end on no other signal.

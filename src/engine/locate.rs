@@ -8,7 +8,7 @@ use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Invocation, platform};
+use super::{Call, Invocation, Product, platform};
 
 const TRAIL_VARIABLE: &str = "TFW_TRAIL";
 const DEEPEST_NESTING: u32 = 12;
@@ -17,6 +17,7 @@ const DEEPEST_NESTING: u32 = 12;
 pub struct Engine {
     /// As PATH gives it. A version manager's shim depends on not being resolved.
     path: PathBuf,
+    name: OsString,
     inherited: Trail,
 }
 
@@ -71,7 +72,12 @@ impl Engine {
                 .or_else(|| search("tofu".as_ref()))
                 .ok_or_else(|| missing("terraform or tofu".as_ref(), "")),
         }?;
-        Ok(Self { path, inherited })
+        let name = (wanted.map(Path::as_os_str).or(path.file_name())).unwrap_or_default();
+        Ok(Self {
+            name: name.to_owned(),
+            path,
+            inherited,
+        })
     }
 
     /// Whether another tfw already supervises this very call, and reached this one through a shim.
@@ -79,9 +85,18 @@ impl Engine {
         !self.inherited.tried.is_empty()
     }
 
-    /// Whether the binary's name says so.
-    pub fn is_opentofu(&self) -> bool {
-        (self.path.file_name()).is_some_and(|name| name.to_string_lossy().contains("tofu"))
+    /// As the user would type it: the name that was looked up, or the path that was given.
+    pub fn name(&self) -> &OsStr {
+        &self.name
+    }
+
+    /// What the binary is, if that can be read without running it.
+    pub fn product(&self) -> Option<Product> {
+        Product::built_into(self.behind_wrapper().as_ref().unwrap_or(&self.path))
+    }
+
+    pub fn likely_product(&self) -> Product {
+        Product::suggested_by_name(&self.path)
     }
 
     /// Becomes the engine, and so returns only if that fails.

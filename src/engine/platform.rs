@@ -1,11 +1,11 @@
-//! Every call that depends on the operating system. Linux and macOS share all of them.
+//! Every call that depends on the operating system. Linux and macOS share nearly all of them.
 
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Command, ExitStatus};
@@ -33,6 +33,10 @@ pub fn is_this_program(path: &Path) -> bool {
     let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
     let own = std::env::current_exe().ok().and_then(|own| identity(&own));
     own.is_some() && own == identity(path)
+}
+
+pub fn is_pipe(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.file_type().is_fifo())
 }
 
 pub fn owner_only() -> std::fs::Permissions {
@@ -67,6 +71,35 @@ pub fn join_group(command: &mut Command, group: Pid) {
     // SAFETY: `setpgid` is async-signal-safe.
     unsafe {
         command.pre_exec(move || Ok(unistd::setpgid(Pid::from_raw(0), group)?));
+    }
+}
+
+/// Starts the command in a session of its own, which no kill of tfw's group or session reaches.
+pub fn leave_session(command: &mut Command) {
+    // SAFETY: `setsid` is async-signal-safe.
+    unsafe {
+        command.pre_exec(|| Ok(unistd::setsid().map(drop)?));
+    }
+}
+
+pub fn own_group() -> Pid {
+    unistd::getpgrp()
+}
+
+/// Gives no effect to the signals that end a process by default but have none on a Go program.
+/// They get an empty handler, since the engine's children would inherit an ignored signal.
+pub fn disregard_idle_signals() {
+    use libc::{SIGALRM, SIGPROF, SIGUSR1, SIGUSR2, SIGVTALRM, SIGXCPU, SIGXFSZ};
+    let idle = [
+        SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGPROF, SIGXCPU, SIGXFSZ,
+    ]
+    .into_iter();
+    #[cfg(target_os = "linux")]
+    let idle = (idle.chain([libc::SIGIO, libc::SIGPWR])).chain(libc::SIGRTMIN()..=libc::SIGRTMAX());
+    extern "C" fn do_nothing(_: libc::c_int) {}
+    for signal in idle {
+        // SAFETY: the handler does nothing, which is async-signal-safe.
+        unsafe { libc::signal(signal, do_nothing as *const () as libc::sighandler_t) };
     }
 }
 

@@ -1,16 +1,20 @@
-//! A folder for plans and copies of inputs, which hold secrets. It is removed when dropped.
+//! A folder for plans and copies of inputs, which hold secrets. It is removed when dropped, or
+//! when tfw is killed.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
 use super::platform;
+use super::watchdog::FolderWatchdog;
 
 /// Nothing is made on disk until a path is asked for.
 #[derive(Debug, Default)]
 pub struct PrivateFolder {
     folder: Option<TempDir>,
+    /// None where there is no shell to run it.
+    watchdog: Option<FolderWatchdog>,
     files: u32,
 }
 
@@ -19,14 +23,20 @@ impl PrivateFolder {
     pub fn new_path(&mut self, name: &str) -> io::Result<PathBuf> {
         let folder = match &mut self.folder {
             Some(folder) => folder,
-            empty => empty.insert(
-                (tempfile::Builder::new().prefix("tfw-"))
+            empty => {
+                let folder = (tempfile::Builder::new().prefix("tfw-"))
                     .permissions(platform::owner_only())
-                    .tempdir()?,
-            ),
+                    .tempdir()?;
+                self.watchdog = FolderWatchdog::start(folder.path()).ok();
+                empty.insert(folder)
+            }
         };
         self.files += 1;
         std::path::absolute(folder.path().join(format!("{}-{name}", self.files)))
+    }
+
+    pub fn holds(&self, path: &Path) -> bool {
+        (self.folder.as_ref()).is_some_and(|folder| path.starts_with(folder))
     }
 
     pub fn store(&mut self, name: &str, bytes: &[u8]) -> io::Result<PathBuf> {

@@ -23,6 +23,7 @@ pub struct SavedPlan {
     pub targets: Vec<String>,
     pub excludes: Vec<String>,
     pub workspace: String,
+    pub has_variables: bool,
     /// The configuration's files, the lock file and the backend.
     pub configuration: Fingerprint,
     /// The state that the plan was made against, refreshed.
@@ -32,6 +33,8 @@ pub struct SavedPlan {
 /// The fields of the `tfplan` member that Terraform and OpenTofu number alike.
 #[derive(Message)]
 struct Header {
+    #[prost(bytes, repeated, tag = "2")]
+    variables: Vec<Vec<u8>>,
     #[prost(string, repeated, tag = "5")]
     targets: Vec<String>,
     #[prost(string, repeated, tag = "6")]
@@ -72,7 +75,9 @@ impl SavedPlan {
         for index in 0..archive.len() {
             let member = archive.by_index(index)?;
             let name = member.name().to_owned();
-            if name == "tfstate-prev" {
+            // Other members, such as OpenTofu's `tfschemas`, can differ between two like plans.
+            let is_input = name.starts_with("tfconfig/") || name == ".terraform.lock.hcl";
+            if !is_input && name != "tfplan" && name != "tfstate" {
                 continue;
             }
             let mut content = Vec::new();
@@ -97,6 +102,7 @@ impl SavedPlan {
                 _ => bail!("it was made in a planning mode that tfw does not know"),
             },
             engine_version: header.engine_version,
+            has_variables: !header.variables.is_empty(),
             targets: header.targets,
             excludes: header.excludes,
             workspace: header.backend.map_or_else(String::new, |b| b.workspace),
@@ -144,6 +150,7 @@ mod tests {
             ("tfplan", header.encode_to_vec().as_slice()),
             ("tfstate", state),
             ("tfconfig/m-net/main.tf", main_tf.as_bytes()),
+            ("tfschemas", main_tf.as_bytes()),
         ] {
             let options = zip::write::SimpleFileOptions::default();
             archive.start_file(name, options).unwrap();

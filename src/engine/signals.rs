@@ -77,9 +77,10 @@ impl Signals {
 }
 
 /// A second request makes the engine drop what is in flight, so it must be a deliberate one. A
-/// terminal that closes is never that.
+/// terminal that closes is never that, and QUIT always is.
 fn is_new_request(signal: Signal, since_last: Option<Duration>) -> bool {
-    since_last.is_none_or(|gap| signal != Signal::SIGHUP && gap >= SAME_REQUEST_WITHIN)
+    signal == Signal::SIGQUIT
+        || since_last.is_none_or(|gap| signal != Signal::SIGHUP && gap >= SAME_REQUEST_WITHIN)
 }
 
 #[cfg(test)]
@@ -92,6 +93,7 @@ mod tests {
         assert!(is_new_request(Signal::SIGHUP, None));
         assert!(!is_new_request(Signal::SIGTERM, after(20)));
         assert!(is_new_request(Signal::SIGTERM, after(7500)));
+        assert!(is_new_request(Signal::SIGQUIT, after(20)));
         assert!(!is_new_request(Signal::SIGHUP, after(7500)));
     }
 }

@@ -10,8 +10,12 @@ use super::job::Job;
 use super::platform::{self, Pid, Signal, Terminal};
 use super::relay::{Relay, failed_reading};
 use super::signals::Signals;
-use super::{Call, Engine, NotFound, Output};
+use super::{Call, Engine, NotFound};
 use crate::output::Reading;
+
+/// The watchdog starts while the engine is still loading, and so delays no call. An engine that
+/// loses tfw before then dies at its first write.
+const WATCHDOG_AFTER: Duration = Duration::from_millis(5);
 
 pub struct Supervisor {
     engine: Engine,
@@ -65,9 +69,20 @@ impl Exit {
         }
     }
 
-    /// A shell script in between turns the signal into a code.
+    /// A shell script in between turns the signal into a code. Only the code of a signal that can
+    /// end the engine counts: others, such as 255, are some script's own.
     pub fn was_killed(self) -> bool {
-        self.code() > 128
+        use Signal::*;
+        const FATAL: [Signal; 13] = [
+            SIGHUP, SIGINT, SIGQUIT, SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGKILL, SIGSEGV,
+            SIGPIPE, SIGTERM, SIGSYS,
+        ];
+        match self {
+            Self::Signal(_) => true,
+            Self::Code(code) => {
+                (FATAL.iter()).any(|signal| i32::from(code) == 128 + *signal as i32)
+            }
+        }
     }
 }
 
@@ -79,6 +94,10 @@ impl Supervisor {
             signals: Signals::listen()?,
             engine_was_interrupted: false,
         })
+    }
+
+    pub fn engine(&self) -> &Engine {
+        &self.engine
     }
 
     pub fn is_interrupted(&self) -> bool {
@@ -104,7 +123,7 @@ impl Supervisor {
         let terminal = Terminal::open();
         let mut command = self.engine.command(call);
         command.stdout(stdout).stderr(stderr);
-        if matches!(call.output, Output::Silent | Output::Captured) {
+        if !call.is_shown() {
             command.stdin(Stdio::null());
         }
         platform::isolate(&mut command, terminal.is_some());
@@ -113,6 +132,8 @@ impl Supervisor {
             .ok_or_else(|| io::Error::other("it has no process id"))?;
         let mut job = Job::new(Pid::from_raw(pid), terminal);
 
+        let mut until_watchdog = std::pin::pin!(tokio::time::sleep(WATCHDOG_AFTER));
+        let mut is_watched = false;
         let mut end_notice = Some(end_notice);
         let (mut status, mut relayed) = (None, None);
         let (status, (reading, stdout)) = loop {
@@ -123,6 +144,10 @@ impl Supervisor {
                     if !job.interrupt_survivors(platform::ending_signal(ended)) {
                         drop(end_notice.take());
                     }
+                }
+                () = &mut until_watchdog, if !is_watched && status.is_none() => {
+                    is_watched = true;
+                    job.start_watchdog();
                 }
                 result = &mut relaying, if relayed.is_none() => {
                     relayed = Some(result.unwrap_or_else(|_| (failed_reading(), Vec::new())));

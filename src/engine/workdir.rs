@@ -8,10 +8,14 @@ use serde_json::Value;
 
 use super::{Flag, Invocation};
 
+const DEFAULT_WORKSPACE: &str = "default";
+
 pub struct Workdir {
     root: PathBuf,
     /// `.terraform`, or what `TF_DATA_DIR` names.
     data: PathBuf,
+    /// As it was when the run started. None if none was ever chosen.
+    workspace: Option<String>,
 }
 
 /// A digest of each input of a plan, by name.
@@ -63,7 +67,29 @@ impl Workdir {
         let root = invocation.directory().to_owned();
         let data = std::env::var_os("TF_DATA_DIR").filter(|folder| !folder.is_empty());
         let data = root.join(data.unwrap_or(".terraform".into()));
-        Self { root, data }
+        Self {
+            workspace: current_workspace(&data),
+            root,
+            data,
+        }
+    }
+
+    /// The run's workspace, whatever has been selected since it started.
+    pub fn workspace(&self) -> &str {
+        self.workspace.as_deref().unwrap_or(DEFAULT_WORKSPACE)
+    }
+
+    /// Whether an engine that started now would use this workspace.
+    pub fn is_current(&self, workspace: &str) -> bool {
+        let current = current_workspace(&self.data);
+        current.as_deref().unwrap_or(DEFAULT_WORKSPACE) == workspace
+    }
+
+    /// Whether anything shows that there is more than the default workspace.
+    pub fn has_workspaces(&self) -> bool {
+        self.workspace.is_some()
+            || !self.is_current(DEFAULT_WORKSPACE)
+            || self.root.join("terraform.tfstate.d").exists()
     }
 
     /// Whether runs may happen on a server, where tfw can neither save nor read their plans.
@@ -84,7 +110,7 @@ impl Workdir {
         Some(
             match (invocation.values("state").last(), self.workspace()) {
                 (Some(path), _) => self.root.join(path),
-                (None, workspace) if workspace == "default" => setting("path", "terraform.tfstate"),
+                (None, DEFAULT_WORKSPACE) => setting("path", "terraform.tfstate"),
                 (None, workspace) => (setting("workspace_dir", "terraform.tfstate.d")
                     .join(workspace))
                 .join("terraform.tfstate"),
@@ -128,8 +154,10 @@ impl Workdir {
             let name = file.strip_prefix(&self.root).unwrap_or(&file).display();
             digests.insert(name.to_string(), digest(&std::fs::read(&file).ok()));
         }
-        let destination = (self.backend().to_string(), self.workspace());
-        digests.insert("the backend or workspace".to_owned(), digest(&destination));
+        digests.insert(
+            "the backend".to_owned(),
+            digest(&self.backend().to_string()),
+        );
         Fingerprint(digests)
     }
 
@@ -164,18 +192,15 @@ impl Workdir {
                 .unwrap_or_default(),
         }
     }
+}
 
-    fn workspace(&self) -> String {
-        let selected = || std::fs::read_to_string(self.data.join("environment")).ok();
-        let name = (std::env::var("TF_WORKSPACE").ok())
-            .filter(|name| !name.is_empty())
-            .or_else(selected);
-        let name = name
-            .as_deref()
-            .map(str::trim)
-            .filter(|name| !name.is_empty());
-        name.unwrap_or("default").to_owned()
-    }
+/// The workspace that an engine would use if it started now.
+fn current_workspace(data: &Path) -> Option<String> {
+    let selected = || std::fs::read_to_string(data.join("environment")).ok();
+    let name = (std::env::var("TF_WORKSPACE").ok())
+        .filter(|name| !name.is_empty())
+        .or_else(selected)?;
+    Some(name.trim().to_owned()).filter(|name| !name.is_empty())
 }
 
 /// On macOS, even a regular file behind `/dev/fd` keeps its position from one read to the next.

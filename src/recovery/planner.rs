@@ -1,15 +1,18 @@
 //! The engine calls that make, read and apply plans with the user's own flags.
 
+mod calling;
+
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
+use serde_json::Value;
 
 use super::approach::Obstacle;
 use super::secrets::environment_variables;
 use crate::engine::{
-    Call, Engine, Finished, Flag, Invocation, Mode, NotFound, Output, PrivateFolder, Role,
-    SavedPlan, Supervisor, Workdir,
+    Call, Engine, EventFile, Finished, Flag, Invocation, Mode, Output, PrivateFolder, Product,
+    Role, SavedPlan, Supervisor, Workdir, disregard_idle_signals,
 };
 use crate::output::{Action, Reason};
 use crate::plan::{Plan, State};
@@ -19,10 +22,12 @@ pub struct Planner {
     pub invocation: Invocation,
     pub workdir: Workdir,
     pub supervisor: Supervisor,
-    /// By the engine's name, until its output says more.
+    /// A guess until `knows_product`.
     pub is_opentofu: bool,
-    /// The variable flags with their own files, where `invocation` may have private copies.
-    pub typed_variables: Vec<Flag>,
+    /// The variables of the last plan file that a selection was made from.
+    pub planned_variables: Option<Vec<PlannedVariable>>,
+    knows_product: bool,
+    events: Option<EventFile>,
     private: PrivateFolder,
 }
 
@@ -34,6 +39,12 @@ pub struct Selection {
     pub replacements: Vec<String>,
     /// Variables recovered from a plan file. They come last, and so win.
     pub recovered_variables: Option<PathBuf>,
+}
+
+pub struct PlannedVariable {
+    pub name: String,
+    pub value: Value,
+    pub is_default: bool,
 }
 
 /// A plan that was made and read.
@@ -62,6 +73,17 @@ impl Selection {
         }
     }
 
+    /// As far as the file tells it without the engine's help.
+    pub fn recorded_in(saved: &SavedPlan) -> Self {
+        let targets = saved.targets.iter().map(|a| Flag::new("target", a));
+        let excludes = saved.excludes.iter().map(|a| Flag::new("exclude", a));
+        Self {
+            mode: saved.mode,
+            flags: targets.chain(excludes).collect(),
+            ..Self::default()
+        }
+    }
+
     pub fn to_flags(&self) -> Vec<Flag> {
         let mode = match self.mode {
             Mode::Normal => None,
@@ -72,16 +94,19 @@ impl Selection {
             .replacements
             .iter()
             .map(|address| Flag::new("replace", address));
-        mode.into_iter()
-            .chain(self.flags.clone())
-            .chain(replacements)
-            .collect()
+        // The engine rejects -minimal-refresh beside any other way to refresh.
+        let refreshes_otherwise =
+            self.mode == Mode::RefreshOnly || self.flags.contains(&Flag::new("refresh", "false"));
+        let flags = (self.flags.iter().cloned())
+            .filter(|flag| !(refreshes_otherwise && flag.name == "minimal-refresh"));
+        mode.into_iter().chain(flags).chain(replacements).collect()
     }
 }
 
 impl Planner {
     /// Needs a tokio runtime. An input that can be read only once is swapped for a private copy.
     pub fn new(engine: Engine, mut invocation: Invocation) -> Result<Self> {
+        disregard_idle_signals();
         let workdir = Workdir::of(&invocation);
         // These reads can block, so they come before tfw starts to catch Ctrl-C.
         let mut inputs = Vec::new();
@@ -91,9 +116,9 @@ impl Planner {
                 .with_context(|| format!("cannot read {}", path.display()))?;
             inputs.push((index, path, bytes));
         }
-        let is_opentofu = engine.is_opentofu();
+        let product = engine.product();
+        let is_opentofu = product.unwrap_or(engine.likely_product()) == Product::OpenTofu;
         let supervisor = Supervisor::new(engine).context("cannot listen for signals")?;
-        let typed_variables = invocation.flags_for(&[Role::Variable]);
         let mut private = PrivateFolder::default();
         for (index, path, bytes) in inputs {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -103,11 +128,13 @@ impl Planner {
             }
         }
         Ok(Self {
+            events: EventFile::of(&invocation),
             invocation,
             workdir,
             supervisor,
             is_opentofu,
-            typed_variables,
+            planned_variables: None,
+            knows_product: product.is_some(),
             private,
         })
     }
@@ -118,7 +145,8 @@ impl Planner {
         }
         let root = RootModule::read(self.invocation.directory());
         let encryption = std::env::var("TF_ENCRYPTION").unwrap_or_default();
-        if root.encrypts_plans || (self.is_opentofu && encryption.contains("plan")) {
+        let may_be_opentofu = self.is_opentofu || !self.knows_product;
+        if root.encrypts_plans || (may_be_opentofu && encryption.contains("plan")) {
             return Some(Obstacle::Encrypted);
         }
         let mut ephemeral = root.required_ephemeral_variables();
@@ -132,6 +160,11 @@ impl Planner {
             .chain(environment_variables())
             .any(|(name, _)| name == variable)
             || (files.iter().flat_map(|file| read_values(file))).any(|(name, _)| name == variable)
+    }
+
+    /// Whether the flag names tfw's copy of an input that could be read only once.
+    pub fn is_copy(&self, flag: &Flag) -> bool {
+        (flag.input_file()).is_some_and(|file| self.private.holds(file.as_ref()))
     }
 
     pub fn new_plan_path(&mut self) -> Result<PathBuf> {
@@ -169,8 +202,9 @@ impl Planner {
             Some("destroy") => Output::RelayedAsDestroy,
             _ => Output::Relayed,
         };
-        self.invocation
-            .call("apply", &flags, &[path.into()], output)
+        let mut call = (self.invocation).call("apply", &flags, &[path.into()], output);
+        call.workspace = Some(saved.workspace.clone()).filter(|name| !name.is_empty());
+        call
     }
 
     /// Older engines reject variables beside a plan file. Newer ones may need them repeated.
@@ -181,6 +215,16 @@ impl Planner {
     fn variable_flags(&self, selection: &Selection) -> Vec<Flag> {
         let mut flags = self.invocation.flags_for(&[Role::Variable]);
         flags.extend((selection.recovered_variables.iter()).map(|f| Flag::new("var-file", f)));
+        flags
+    }
+
+    /// For the commands to which only OpenTofu takes variables.
+    async fn opentofus_variable_flags(&mut self, selection: &Selection) -> Vec<Flag> {
+        let mut flags = self.variable_flags(selection);
+        if !flags.is_empty() {
+            self.ask_for_product().await;
+        }
+        flags.retain(|_| self.is_opentofu);
         flags
     }
 
@@ -211,8 +255,8 @@ impl Planner {
     ) -> Result<Plan> {
         let mut flags = vec![Flag::switch("json")];
         // OpenTofu evaluates module sources and backend settings even here.
-        if self.is_opentofu && is_at_least(&saved.engine_version, 1, 8) {
-            flags.extend(self.variable_flags(selection));
+        if is_at_least(&saved.engine_version, 1, 8) {
+            flags.extend(self.opentofus_variable_flags(selection).await);
         }
         let operands = [std::path::absolute(path)?.into()];
         let call = self
@@ -236,26 +280,24 @@ impl Planner {
 
     /// The selection that makes the same plan again, from the plan file alone.
     pub fn selection_of(&mut self, saved: &SavedPlan, plan: &Plan) -> Result<Selection> {
+        let declared = &plan.configuration["root_module"]["variables"];
+        let planned = plan.variables.iter().map(|(name, value)| PlannedVariable {
+            name: name.clone(),
+            value: value.clone(),
+            is_default: declared[name]["default"] == *value,
+        });
+        self.planned_variables = Some(planned.collect());
         let json = serde_json::to_vec(&plan.variables)?;
         let variables =
             (!plan.variables.is_empty()).then(|| self.private.store("approved.tfvars.json", &json));
-        let targets = saved
-            .targets
-            .iter()
-            .map(|address| Flag::new("target", address));
-        let excludes = saved
-            .excludes
-            .iter()
-            .map(|address| Flag::new("exclude", address));
         // Before 1.0 the file may not say that it destroys, but it then holds nothing else.
         let only_deletes = plan.pending().next().is_some()
             && (plan.changes.iter()).all(|change| change.action == Action::Delete);
         let destroys = only_deletes && saved.is_before_version_1();
         Ok(Selection {
             mode: if destroys { Mode::Destroy } else { saved.mode },
-            flags: targets.chain(excludes).collect(),
-            replacements: Vec::new(),
             recovered_variables: variables.transpose().context(NO_PRIVATE_FOLDER)?,
+            ..Selection::recorded_in(saved)
         })
     }
 
@@ -277,37 +319,11 @@ impl Planner {
                 bail!("the file of -state is encrypted or damaged");
             }
         }
-        let flags = match self.is_opentofu {
-            true => self.variable_flags(selection),
-            false => Vec::new(),
-        };
+        let flags = self.opentofus_variable_flags(selection).await;
         let call = self
             .invocation
             .call("state pull", &flags, &[], Output::Captured);
         Ok(State::parse(&self.capture(&call).await?)?)
-    }
-
-    pub async fn run(&mut self, call: &Call) -> Result<Finished, NotFound> {
-        let finished = self.supervisor.run(call).await?;
-        self.is_opentofu |= finished.reading.names_opentofu;
-        Ok(finished)
-    }
-
-    /// The JSON that a call prints, without any warning that comes before it.
-    async fn capture(&mut self, call: &Call) -> Result<Vec<u8>> {
-        if self.supervisor.is_interrupted() {
-            bail!("the run was interrupted");
-        }
-        let mut finished = self.run(call).await?;
-        if finished.exit.code() != 0 {
-            let error = finished.reading.diagnostics.first();
-            let cause = error.map_or("it gave no reason", |error| error.summary.as_str());
-            return Err(anyhow!("the engine failed to print it ({cause})"));
-        }
-        let lines = finished.stdout.split_inclusive(|byte| *byte == b'\n');
-        let preamble = lines.take_while(|line| !line.starts_with(b"{"));
-        let start = preamble.map(<[u8]>::len).sum();
-        Ok(finished.stdout.split_off(start))
     }
 }
 

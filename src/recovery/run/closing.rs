@@ -1,15 +1,19 @@
 //! The end of a run: its exit code, its last words, and the record.
 
+mod commands;
+mod options;
+mod shell;
+
 use std::collections::BTreeMap;
 
 use super::Run;
 use crate::catalog::{Action, Finding, locked_versions};
-use crate::engine::{Flag, NotFound, Output, Role};
+use crate::engine::NotFound;
 use crate::policy::decision::{Stop, is_inconsistency};
-use crate::recovery::approach::Approach;
 use crate::recovery::planner::Selection;
 use crate::recovery::summary;
 use crate::report::{Outcome, StopReason, publish, text};
+pub(super) use commands::engine_command;
 
 impl Run<'_> {
     /// What the engine last said stands. Only an apply that has run to its end may exit 0.
@@ -47,6 +51,10 @@ impl Run<'_> {
             Ok(()) => Outcome::Succeeded,
             Err(stop) => outcome_of(stop),
         };
+        if !self.journal.record.findings.is_empty() {
+            self.journal.learn_inputs(&self.planner);
+            self.complete_commands();
+        }
         match ending {
             Ok(()) if outcome == Outcome::Recovered => self.tell_of_recovery(),
             Ok(()) => {}
@@ -133,12 +141,12 @@ impl Run<'_> {
         });
         findings.extend(last);
         findings.sort_by_key(|finding| (finding.attempt, finding.action == Action::Advise));
-        let (note, commands) = self.continuation(&stop, outcome).unwrap_or_default();
+        let commands = self.continuation(&stop, outcome);
 
         let record = &mut self.journal.record;
         (record.findings, record.changes, record.next_commands) = (findings, changes, commands);
         record.stop_reason = Some(stop.reason);
-        record.stop_detail = Some(stop.detail + &note).filter(|detail| !detail.is_empty());
+        record.stop_detail = Some(stop.detail).filter(|detail| !detail.is_empty());
         self.journal.show_ending(outcome);
     }
 
@@ -155,67 +163,19 @@ impl Run<'_> {
     }
 
     /// The commands that review and apply what is left, where running the same command again
-    /// would not do, and a note on them.
-    fn continuation(&self, stop: &Stop, outcome: Outcome) -> Option<(String, Vec<String>)> {
+    /// would not do.
+    fn continuation(&self, stop: &Stop, outcome: Outcome) -> Vec<String> {
         use StopReason::{EngineKilled, StateNotSaved, UncertainCreate};
-        let mut selection = self.selection.clone();
-        selection.replacements = self.owed_replacements();
-        let differs =
-            selection.replacements != Selection::of(&self.planner.invocation).replacements;
+        let owed = self.owed_replacements();
+        let differs = owed != Selection::of(&self.planner.invocation).replacements;
         let must_wait = matches!(stop.reason, StateNotSaved | UncertainCreate | EngineKilled);
         let is_needed = outcome == Outcome::NeedsApproval || (self.ledger.has_applied() && differs);
-        if must_wait || !is_needed {
-            return None;
+        match is_needed && !must_wait {
+            true => self.review_commands(owed),
+            false => Vec::new(),
         }
-        let invocation = &self.planner.invocation;
-        let program = match &self.settings.engine {
-            Some(engine) => format!(
-                "tfw --engine {}",
-                shell_words::quote(&engine.to_string_lossy())
-            ),
-            None => "tfw".to_owned(),
-        };
-        let access = invocation.flags_for(&[Role::Access]);
-        let mut flags = [
-            access.clone(),
-            self.planner.typed_variables.clone(),
-            selection.to_flags(),
-        ]
-        .concat();
-        flags.push(Flag::new("out", REVIEW_FILE));
-        let takes_variables = self
-            .planner
-            .takes_variables(self.journal.engine_version.as_deref());
-        let repeated = self
-            .planner
-            .typed_variables
-            .iter()
-            .filter(|_| takes_variables)
-            .cloned();
-        let apply_flags: Vec<_> = access.into_iter().chain(repeated).collect();
-        let commands = vec![
-            invocation
-                .call("plan", &flags, &[], Output::Relayed)
-                .to_shell(&program),
-            (invocation.call(
-                "apply",
-                &apply_flags,
-                &[REVIEW_FILE.into()],
-                Output::Relayed,
-            ))
-            .to_shell(&program),
-        ];
-        let note = match self.approach {
-            Approach::Saved(_) if self.selection.recovered_variables.is_some() => {
-                "\nThe new plan needs the -var and -var-file options that the approved one had."
-            }
-            _ => "",
-        };
-        Some((note.to_owned(), commands))
     }
 }
-
-const REVIEW_FILE: &str = "review.tfplan";
 
 fn outcome_of(stop: &Stop) -> Outcome {
     match stop.reason {

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::closing::engine_command;
 use crate::catalog::{Action, Catalog, Finding};
 use crate::engine::{Call, Exit, Finished};
 use crate::output::Reading;
@@ -102,6 +103,7 @@ impl Journal {
             Diagnostician::new(catalog, &engine, planner.invocation.directory())
         });
         diagnostician.context.now = std::time::SystemTime::now();
+        diagnostician.context.engine = engine_command(planner);
         diagnostician.context.engine_version = engine.version;
         diagnostician
     }

@@ -2,7 +2,11 @@
 
 mod differential;
 mod engine_lookup;
+mod identity;
 mod interrupts;
+mod killed;
+mod one_run;
 mod outliving;
+mod pasting;
 mod settings;
 mod terminal;

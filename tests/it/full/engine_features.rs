@@ -173,3 +173,62 @@ fn tofu_files_are_applied_by_tofu_and_guarded_like_any_other() {
         .because("configuration-changed");
     assert_eq!(project.state().input("terraform_data.extra"), 1);
 }
+
+#[test]
+fn consolidated_errors_are_retried_only_if_none_is_hidden() {
+    let second = r#"
+resource "terraform_data" "second" {
+  provisioner "local-exec" { command = "echo the gateway is warming up; exit 1" }
+}"#;
+    let tofu = Engine::named(TOFU);
+    let run = Project::flaky(&tofu, second).apply(Approval::Auto, "-consolidate-errors");
+    run.ended("failed")
+        .after_attempts(1)
+        .explained("-consolidate-errors hid");
+    each([Approval::Auto, Approval::Piped], |approval| {
+        let project = Project::flaky(&tofu, "");
+        project
+            .apply(*approval, "-consolidate-errors")
+            .ended("recovered");
+    });
+}
+
+/// Adds what later versions of OpenTofu have: two flags, and a member of the plan file that
+/// differs each time.
+const LATER_TOFU: &str = r#"
+for word; do
+    shift
+    case $word in
+    -json-into=*) echo "$subcommand" > "${word#*=}" ;;
+    -suppress-forget-errors) [ "$subcommand" = apply ] || exit 9 ;;
+    -out=*) out=${word#*=}; set -- "$@" "$word" ;;
+    *) set -- "$@" "$word" ;;
+    esac
+done
+"$ENGINE" "$@"; status=$?
+[ -z "$out" ] || python3 -c 'import os, sys, zipfile
+with zipfile.ZipFile(sys.argv[1], "a") as plan: plan.writestr("tfschemas", os.urandom(8))' "$out"
+exit $status"#;
+
+#[test]
+fn a_later_opentofus_flags_and_plan_files_recover() {
+    let project = Project::settling(&Engine::named(TOFU), "");
+    project.script_engine(LATER_TOFU);
+    project.write("events", "an earlier run\n");
+    let run = project.apply(Approval::Piped, "-json-into=events -suppress-forget-errors");
+    run.ended("recovered");
+    assert_eq!(project.read("events"), "plan\napply\napply\n");
+    let calls = project.calls();
+    let mut applies = calls.iter().filter(|call| call.starts_with("apply"));
+    assert!(applies.all(|call| call.contains("-suppress-forget-errors")));
+}
+
+#[test]
+fn a_named_pipe_gets_the_events_of_every_call() {
+    let project = Project::settling(&Engine::named(TOFU), "");
+    project.script_engine(LATER_TOFU);
+    let script =
+        "mkfifo pipe; cat pipe > events & $WRAPPER apply -auto-approve -json-into=pipe && wait";
+    project.bash(script).run().ended("recovered");
+    assert_eq!(project.read("events"), "apply\napply\n");
+}

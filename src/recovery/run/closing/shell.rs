@@ -1,0 +1,91 @@
+//! Words for a shell. What cannot be printed is taken from a shell variable, so that a pasted
+//! command fails until that is set.
+
+use serde_json::Value;
+use shell_words::quote;
+
+/// For a command that redaction would turn into another, such as one that excludes nothing.
+const REDACTED_GUARD: &str = "${fill_in_what_is_redacted:?}";
+
+/// Stands for the options that a plan file was made with. It may be set to nothing.
+pub const UNKNOWN_OPTIONS: &str = "${plan_options?}";
+
+pub fn environment(name: &str, value: Option<&str>) -> String {
+    match value {
+        Some(value) => format!("{name}={}", quote(value)),
+        None => format!("{name}={}", required(name)),
+    }
+}
+
+/// `-var` or `-backend-config`, with the value.
+pub fn assignment(flag: &str, name: &str, value: &str) -> String {
+    format!("-{flag}={}={}", quote(name), quote(value))
+}
+
+/// A flag for a file that could be read only once.
+pub fn lost_file(flag: &str, position: usize) -> String {
+    let number = (position > 0).then(|| format!("_{}", position + 1));
+    let variable = flag.replace('-', "_") + &number.unwrap_or_default();
+    format!("-{flag}={}", required(&variable))
+}
+
+/// A variables file on the command line. `-var` would make a string of a number or a list wherever
+/// the variable has no type.
+pub fn inline_file(values: &[(&str, &Value)]) -> String {
+    let line = |(name, value): &(&str, &Value)| {
+        let literal = value.to_string().replace("${", "$${").replace("%{", "%%{");
+        quote(&format!("{name} = {literal}")).into_owned()
+    };
+    let lines: Vec<_> = values.iter().map(line).collect();
+    format!("-var-file=<(printf '%s\\n' {})", lines.join(" "))
+}
+
+/// Whether the text comes out of a printed message as it went in.
+pub fn survives_printing(text: &str) -> bool {
+    !text.contains(['\n', char::REPLACEMENT_CHARACTER])
+}
+
+pub fn guarded(command: String, is_redacted: impl Fn(&str) -> bool) -> String {
+    match is_redacted(&command) || !survives_printing(&command) {
+        true => format!("{REDACTED_GUARD} {command}"),
+        false => command,
+    }
+}
+
+/// Rewrites each command in backticks that starts with `program`, given the words after that.
+pub fn rewrite_commands(text: &str, program: &str, rewrite: impl Fn(&str) -> String) -> String {
+    let opening = format!("`{program} ");
+    let mut parts = text.split(&opening);
+    let mut rewritten = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        rewritten += &match part.split_once('`') {
+            Some((words, after)) => format!("`{}`{after}", rewrite(words)),
+            None => format!("{opening}{part}"),
+        };
+    }
+    rewritten
+}
+
+fn required(variable: &str) -> String {
+    format!("\"${{{variable}:?}}\"")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_engines_commands_are_rewritten() {
+        let text = "Run `tofu plan`, not `helm list`; tofu then shows `tofu state list`.";
+        assert_eq!(
+            rewrite_commands(text, "tofu", str::to_uppercase),
+            "Run `PLAN`, not `helm list`; tofu then shows `STATE LIST`."
+        );
+    }
+
+    #[test]
+    fn each_lost_file_has_a_variable_of_its_own() {
+        assert_eq!(lost_file("var-file", 0), r#"-var-file="${var_file:?}""#);
+        assert_eq!(lost_file("var-file", 1), r#"-var-file="${var_file_2:?}""#);
+    }
+}
