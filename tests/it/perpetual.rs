@@ -82,9 +82,9 @@ fn explain_reads_plan_json_in_any_encoding_and_says_what_it_cannot_read() {
             run.exited(0).printed("[perpetual-arn]");
         }
         let cut = project.tfw("explain").input(&json[..json.len() / 2]).run();
-        cut.exited(0).printed("cut short");
+        cut.exited(1).explained("cut short");
         let saved = project.tfw("explain tfplan").run();
-        saved.exited(0).printed("show -json");
+        saved.exited(1).explained("show -json");
     });
 }
 

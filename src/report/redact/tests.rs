@@ -63,15 +63,14 @@ fn the_shortest_values_are_masked_and_counts_lines_and_grammar_are_not() {
     ] {
         assert_eq!(redactor.text(text), text);
     }
+    let marked = regex::Regex::new(r"\{.*?\}").unwrap();
     for text in [
         "the code {731} is wrong, and so are {42} and {x9!}.",
         r#"was cty.StringVal("{a}"), but now cty.NumberIntVal({2}); pin={2} \"{the}\""#,
         "got '{terraform}', pin: {2}",
         "{2}",
     ] {
-        let masked = regex::Regex::new(r"\{.*?\}")
-            .unwrap()
-            .replace_all(text, MASK);
+        let masked = marked.replace_all(text, MASK);
         assert_eq!(redactor.text(&text.replace(['{', '}'], "")), masked);
     }
 }
