@@ -97,9 +97,12 @@ impl Selection {
         // The engine rejects -minimal-refresh beside any other way to refresh.
         let refreshes_otherwise =
             self.mode == Mode::RefreshOnly || self.flags.contains(&Flag::new("refresh", "false"));
-        let flags = (self.flags.iter().cloned())
+        let flags = (self.flags.iter())
             .filter(|flag| !(refreshes_otherwise && flag.name == "minimal-refresh"));
-        mode.into_iter().chain(flags).chain(replacements).collect()
+        mode.into_iter()
+            .chain(flags.cloned())
+            .chain(replacements)
+            .collect()
     }
 }
 
