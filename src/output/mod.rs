@@ -27,4 +27,4 @@ pub use diagnostic::Diagnostic;
 pub use log::decode;
 pub use progress::{Operation, Step};
 pub use reader::{Origin, Reader, Reading};
-pub use value_changes::{ValueChange, ValueChangeScanner};
+pub use value_changes::{PrintedValue, PrintedValues, ValueChange, ValueChangeScanner};

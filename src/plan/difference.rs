@@ -37,12 +37,24 @@ impl Values {
     }
 
     pub fn changes_at(&self, path: &[Segment]) -> bool {
-        let at = |side| path.iter().fold(side, Side::child);
-        !differences(at(self.before()), at(self.after())).is_empty()
+        !differences(self.before().at(path), self.after().at(path)).is_empty()
     }
 }
 
 impl<'a> Side<'a> {
+    /// A value that is known and not sensitive.
+    pub fn plain(value: &'a Value) -> Self {
+        Self {
+            value,
+            unknown: &Value::Null,
+            sensitive: &Value::Null,
+        }
+    }
+
+    pub fn at(self, path: &[Segment]) -> Self {
+        path.iter().fold(self, Self::child)
+    }
+
     pub fn child(self, segment: &Segment) -> Self {
         let mark = |mark: &'a Value| match mark {
             Value::Bool(true) => mark,

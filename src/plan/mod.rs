@@ -2,15 +2,19 @@
 
 mod difference;
 mod path;
+mod reference;
 mod secrets;
 mod state;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::output::{Action, Reason};
+use crate::output::{Action, PrintedValues, Reason};
 pub use difference::{Difference, Side, differences};
 pub use path::{Segment, format_path, parse_path};
+pub use reference::{
+    AddressStep, Addresses, Reference, address_steps, is_data_address, resource_type,
+};
 pub use secrets::scalars;
 pub use state::{State, StateMark, StoredObject};
 
@@ -43,6 +47,8 @@ pub struct Change {
     pub importing: bool,
     /// None for a change known only from the engine's printed plan.
     pub values: Option<Values>,
+    /// What a printed plan shows of the values.
+    pub printed: Option<PrintedValues>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -98,6 +104,7 @@ impl Change {
             reason: None,
             importing: false,
             values: None,
+            printed: None,
         }
     }
 
@@ -107,6 +114,11 @@ impl Change {
         let all = values.flat_map(|values| differences(values.before(), values.after()));
         all.filter(|d| !d.path.is_empty() && !d.new.holds_unknown())
             .collect()
+    }
+
+    /// The address that the state and the run's steps give, where a move is still pending.
+    pub fn stored_address(&self) -> &str {
+        self.previous_address.as_ref().unwrap_or(&self.address)
     }
 
     pub fn is_pending(&self) -> bool {
@@ -201,6 +213,7 @@ impl From<RawResourceChange> for Change {
             action,
             reason,
             importing: change.importing.is_some(),
+            printed: None,
             values: Some(Values {
                 before: change.before,
                 after: change.after,

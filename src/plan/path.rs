@@ -5,14 +5,14 @@ use std::fmt::Write;
 use serde_json::Value;
 
 /// Plan JSON spells an object's attribute and a map's key alike, so both are a `Key`.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Segment {
     Key(String),
     Index(usize),
 }
 
 impl Segment {
-    pub(super) fn from_json(value: &Value) -> Option<Self> {
+    pub fn from_json(value: &Value) -> Option<Self> {
         match value {
             Value::String(key) => Some(Self::Key(key.clone())),
             other => Some(Self::Index(usize::try_from(other.as_u64()?).ok()?)),

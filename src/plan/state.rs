@@ -1,7 +1,8 @@
 //! A state file: which version of it this is, and which objects it holds.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hasher};
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -23,6 +24,7 @@ pub struct State {
     pub engine_version: Option<String>,
     /// Data sources are left out.
     pub objects: Vec<StoredObject>,
+    pub data_sources: Vec<StoredObject>,
     pub sensitive_values: Vec<String>,
 }
 
@@ -33,6 +35,21 @@ pub struct StoredObject {
     pub tainted: bool,
     /// Of its attributes.
     digest: u64,
+    /// As JSON, which is parsed only for the few objects that a decision looks into.
+    attributes: Arc<str>,
+}
+
+impl StoredObject {
+    pub fn has_same_attributes(&self, other: &Self) -> bool {
+        self.digest == other.digest
+    }
+
+    /// In the shape that plan JSON gives them.
+    pub fn attributes(&self) -> Value {
+        let stored: Value = serde_json::from_str(&self.attributes).unwrap_or_default();
+        let members = stored.as_object().into_iter().flatten();
+        (members.map(|(name, value)| (name, without_type(value).clone()))).collect()
+    }
 }
 
 impl State {
@@ -48,14 +65,16 @@ impl State {
         for resource in &raw.resources {
             for instance in &resource.instances {
                 instance.collect_secrets(&mut state.sensitive_values);
-                if resource.mode == "data" {
-                    continue;
-                }
-                state.objects.push(StoredObject {
+                let objects = match resource.mode == "data" {
+                    true => &mut state.data_sources,
+                    false => &mut state.objects,
+                };
+                objects.push(StoredObject {
                     address: resource.address(&instance.index_key),
                     deposed: instance.deposed.clone(),
                     tainted: instance.status.as_deref() == Some("tainted"),
                     digest: instance.digest(),
+                    attributes: instance.attributes().into(),
                 });
             }
         }
@@ -66,6 +85,13 @@ impl State {
     pub fn holds(&self, object: &StoredObject) -> bool {
         (self.objects.iter())
             .any(|own| own.digest == object.digest && own.address == object.address)
+    }
+
+    /// The data sources and the current objects.
+    pub fn by_address(&self) -> HashMap<&str, &StoredObject> {
+        let all = self.objects.iter().chain(&self.data_sources);
+        let current = all.filter(|object| object.deposed.is_none());
+        current.map(|o| (o.address.as_str(), o)).collect()
     }
 
     pub fn tainted_addresses(&self) -> HashSet<&str> {
@@ -136,7 +162,8 @@ impl RawResource {
             Value::String(key) => format!("[\"{}\"]", escape(key)),
             index => format!("[{index}]"),
         };
-        format!("{module}{}.{}{key}", self.kind, self.name)
+        let mode = if self.mode == "data" { "data." } else { "" };
+        format!("{module}{mode}{}.{}{key}", self.kind, self.name)
     }
 }
 

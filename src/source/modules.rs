@@ -29,6 +29,8 @@ pub struct File {
 pub struct Module {
     /// In the order in which they override one another.
     files: Arc<Vec<File>>,
+    /// Relative to the root module.
+    pub folder: PathBuf,
     pub calls: BTreeMap<String, Module>,
 }
 
@@ -73,6 +75,12 @@ impl Module {
         blocks.find_map(|(file, block)| Some((file, block.body.attribute(name)?)))
     }
 
+    /// The first label of each block of this kind.
+    pub fn labels(&self, kind: &str) -> Vec<&str> {
+        let blocks = self.all_blocks().filter(|(_, block)| block.kind == kind);
+        (blocks.filter_map(|(_, block)| Some(block.labels.first()?.as_str()))).collect()
+    }
+
     fn all_blocks(&self) -> impl Iterator<Item = (&File, &Block)> {
         let files = self.files.iter().rev();
         files.flat_map(|file| file.body.blocks.iter().map(move |block| (file, block)))
@@ -97,6 +105,7 @@ impl Loader<'_> {
             .or_insert_with(|| Arc::new(read_module(self.root, folder, is_local)));
         let mut module = Module {
             files: Arc::clone(files),
+            folder: folder.to_owned(),
             calls: BTreeMap::new(),
         };
         let mut calls = BTreeMap::new();

@@ -8,13 +8,13 @@ use super::modules::{Configuration, File};
 use super::scope::{Binding, Place, Scope, Shape};
 use super::syntax::{Block, Body, Kind};
 use super::trace::Tracer;
-use crate::plan::{Segment, parse_path};
+use crate::plan::{Segment, address_steps};
 
 /// One instance of a resource or a data source.
 pub struct Resource<'a> {
     /// An overriding block comes first.
-    blocks: Vec<(&'a File, &'a Block)>,
-    scope: Scope<'a>,
+    pub(super) blocks: Vec<(&'a File, &'a Block)>,
+    pub(super) scope: Scope<'a>,
 }
 
 /// Where an attribute is set.
@@ -197,23 +197,4 @@ fn expand<'a>(file: &'a File, dynamic: &'a Block, scope: &Scope<'a>) -> Option<V
     }
     let block = |binding| Holder::Block(vec![(file, &content.body)], scope.with(iterator, binding));
     Some(bindings.into_iter().map(block).collect())
-}
-
-/// Each name of an address, with the instance key that follows it.
-fn address_steps(address: &str) -> Vec<(String, Option<Segment>)> {
-    let mut steps = Vec::new();
-    let mut rest = address;
-    while !rest.is_empty() {
-        let (name, tail) = rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len()));
-        let key = (tail.starts_with('[')).then(|| parse_path(tail).into_iter().next());
-        steps.push((name.to_owned(), key.flatten()));
-        let quoted = tail.strip_prefix('[').filter(|key| key.starts_with('"'));
-        let tail = quoted.map_or(tail, |key| {
-            let mut strings = serde_json::Deserializer::from_str(key).into_iter::<String>();
-            let end = strings.next().map(|_| strings.byte_offset());
-            end.and_then(|end| key.get(end..)).unwrap_or_default()
-        });
-        rest = tail.split_once('.').map_or("", |(_, next)| next);
-    }
-    steps
 }

@@ -3,11 +3,13 @@
 mod excerpt;
 mod flatten;
 mod legacy;
+mod printed;
 mod tree;
 
 use serde_json::Value;
 
 pub use excerpt::starts_excerpt;
+pub use printed::{PrintedValue, PrintedValues};
 
 /// One attribute that the plan changes. `before` equals `after` only where the engine showed a
 /// change of white space, which it does without showing either side.

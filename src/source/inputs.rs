@@ -1,1 +1,0 @@
-//! What an argument is built from: resources, data sources and files.
