@@ -209,6 +209,8 @@ impl Trial<'_, '_> {
                 "terraform"
             }
             .to_owned(),
+            tfw: "tfw".to_owned(),
+            is_opentofu: reading.names_opentofu,
             engine_version: reading.engine_version.clone(),
             provider_versions: BTreeMap::new(),
             now: std::time::SystemTime::now(),

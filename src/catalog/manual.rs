@@ -163,6 +163,7 @@ fn affected(versions: &Versions) -> String {
 fn general(pattern: &Pattern, prose: &Prose) -> String {
     let lookup = |name: &str| match name {
         "engine" => Lookup::Value("terraform".to_owned()),
+        "tfw" => Lookup::Value("tfw".to_owned()),
         _ if pattern.has_placeholder(name) => Lookup::Missing,
         _ => Lookup::NoSuchName,
     };

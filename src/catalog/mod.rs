@@ -51,8 +51,11 @@ const STATE_NOT_SAVED: &str = "state-not-saved";
 /// What is known about the run beyond the error itself.
 #[derive(Debug, Clone)]
 pub struct Context {
-    /// The command to name in advice: `terraform` or `tofu`.
+    /// How a command for this run's engine starts, such as `TF_WORKSPACE=live tofu -chdir=net`.
     pub engine: String,
+    /// The same for a command of tfw's own.
+    pub tfw: String,
+    pub is_opentofu: bool,
     pub engine_version: Option<String>,
     /// Selected versions, by the provider's full source address.
     pub provider_versions: BTreeMap<String, String>,

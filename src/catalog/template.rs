@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use super::time::age;
 
 /// The names that every pattern has, beside its own groups.
-pub const NAMES: [&str; 10] = [
+pub const NAMES: [&str; 11] = [
     "address",
     "type",
     "attribute",
@@ -15,6 +15,7 @@ pub const NAMES: [&str; 10] = [
     "file",
     "line",
     "engine",
+    "tfw",
     "version",
 ];
 pub const FILTERS: [&str; 3] = ["sh", "hcl", "age"];

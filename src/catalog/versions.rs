@@ -50,7 +50,7 @@ impl Versions {
     /// False where the version is not known.
     pub(super) fn rule_out(&self, context: &Context) -> bool {
         let version = self.in_use(context).and_then(Version::parse);
-        match (self.of.get_ref().as_str(), context.engine == "tofu") {
+        match (self.of.get_ref().as_str(), context.is_opentofu) {
             ("terraform", true) => self.exclude(Version {
                 numbers: FORK,
                 released: true,

@@ -112,6 +112,7 @@ impl<'a> Wording<'a> {
             "file" => diagnostic.file.clone(),
             "line" => diagnostic.line.map(|line| line.to_string()),
             "engine" => Some(self.context.engine.clone()),
+            "tfw" => Some(self.context.tfw.clone()),
             "version" => self
                 .pattern
                 .versions

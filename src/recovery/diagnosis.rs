@@ -12,6 +12,8 @@ use crate::policy::lost_create;
 use crate::report::EngineInfo;
 use crate::source::Configuration;
 
+const OPENTOFU: &str = "tofu";
+
 pub struct Diagnostician {
     pub catalog: Catalog,
     pub context: Context,
@@ -23,6 +25,8 @@ impl Diagnostician {
     pub fn new(catalog: Catalog, engine: &EngineInfo, directory: &Path) -> Self {
         let context = Context {
             engine: engine.name.clone(),
+            tfw: "tfw".to_owned(),
+            is_opentofu: engine.name == OPENTOFU,
             engine_version: engine.version.clone(),
             provider_versions: locked_versions(directory),
             now: SystemTime::now(),
@@ -98,6 +102,6 @@ impl Diagnostician {
 }
 
 pub fn engine_info(is_opentofu: bool, version: Option<String>) -> EngineInfo {
-    let name = if is_opentofu { "tofu" } else { "terraform" }.to_owned();
+    let name = if is_opentofu { OPENTOFU } else { "terraform" }.to_owned();
     EngineInfo { name, version }
 }

@@ -109,7 +109,7 @@ fn a_nested_set_is_blamed_on_the_engine_only_where_that_had_the_fault() {
         ("tofu", None, "the provider's bug"),
     ] {
         let context = Context {
-            engine: engine.to_owned(),
+            is_opentofu: engine == "tofu",
             engine_version: version.map(str::to_owned),
             ..context()
         };
@@ -131,7 +131,7 @@ fn advice_names_the_engine_only_at_the_start_of_a_command() {
             .chain([&pattern.title, &pattern.explanation])
         {
             let rest = prose.get_ref().replace("`{engine} ", "");
-            for misfit in ["{engine}", "`terraform ", "`tofu "] {
+            for misfit in ["{engine}", "`terraform ", "`tofu ", "`tfw fix"] {
                 assert!(!rest.contains(misfit), "{}: {misfit}", pattern.id());
             }
         }

@@ -17,6 +17,8 @@ use crate::settings::{ActionOverride, Layer, Settings};
 fn context() -> Context {
     Context {
         engine: "terraform".to_owned(),
+        tfw: "tfw".to_owned(),
+        is_opentofu: false,
         engine_version: None,
         provider_versions: BTreeMap::new(),
         now: SystemTime::UNIX_EPOCH + Duration::from_secs(1_893_456_000),

@@ -109,7 +109,7 @@ fn each_engine_has_its_own_versions() {
         ("opentofu", "terraform", "1.9.1", "clear"),
     ] {
         let context = Context {
-            engine: engine.to_owned(),
+            is_opentofu: engine == "tofu",
             engine_version: Some(version.to_owned()),
             ..context()
         };
