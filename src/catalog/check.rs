@@ -30,7 +30,7 @@ pub fn check_folder(folder: &Path) -> anyhow::Result<Checked> {
         entries,
         types,
         mistakes,
-    } = Folder::read(project.as_deref().unwrap_or(folder))?;
+    } = Folder::read(project.as_deref().unwrap_or(folder), &[])?;
     let (built_in, team) = match project {
         Some(_) => (entries, Vec::new()),
         None => (Entry::embedded(), entries),

@@ -1,6 +1,6 @@
 //! Reads a folder of patterns and of facts about types.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::entry::ranked;
 use super::mistake::{Mistake, Mistakes};
@@ -15,7 +15,7 @@ pub struct Folder {
 }
 
 impl Folder {
-    pub fn read(folder: &Path) -> anyhow::Result<Self> {
+    pub fn read(folder: &Path, ignored: &[PathBuf]) -> anyhow::Result<Self> {
         anyhow::ensure!(
             folder.is_dir(),
             "{} is not a folder\nName the folder that holds the patterns.",
@@ -25,7 +25,8 @@ impl Folder {
             anyhow::anyhow!("cannot read the patterns in {}: {error}", folder.display())
         })?;
         let mut read = Self::default();
-        for path in paths {
+        let is_obeyed = |path: &PathBuf| !ignored.iter().any(|part| path.starts_with(part));
+        for path in paths.into_iter().filter(is_obeyed) {
             if let Err(found) = read.add(folder, &path) {
                 read.mistakes.extend(found);
             }

@@ -75,7 +75,7 @@ impl Catalog {
     pub fn load(settings: &Settings) -> Result<Self> {
         let mut catalog = Self::built_in();
         if let Some(folder) = &settings.patterns {
-            let team = Folder::read(folder)?;
+            let team = Folder::read(folder, &settings.ignored_patterns)?;
             if let Some(mistake) = team.mistakes.first() {
                 bail!("{mistake}\nCorrect that line. `tfw patterns check` lists every mistake.");
             }

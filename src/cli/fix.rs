@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 
 use crate::engine::{Engine, Invocation, Mode, chdir_of};
 use crate::recovery::{self, FixOptions};
-use crate::settings::{Layer, Settings};
+use crate::settings::Layer;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -28,7 +28,7 @@ pub struct Args {
 /// `chdir` is a `-chdir` from before the command. One among the plan's arguments counts too.
 pub fn run(args: Args, options: Layer, chdir: Option<&Path>) -> Result<u8> {
     let invocation = plan_invocation(args.plan_arguments, chdir)?;
-    let settings = Settings::load(options, invocation.directory())?;
+    let settings = super::load_settings(options, invocation.directory())?;
     let engine = Engine::find(settings.engine.as_deref(), &invocation)?;
     let options = FixOptions {
         write: args.write,

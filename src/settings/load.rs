@@ -22,10 +22,13 @@ impl Settings {
                 "{} is not a folder\nGive the folder of your team's patterns with --patterns.",
                 folder.display()
             ),
-            Some(folder) => search.admit_patterns(&folder).then_some(folder),
+            Some(folder) => search.admit(&folder).then_some(folder),
             None => search.patterns_folder(),
         };
+        let folder = chosen.patterns.as_deref();
+        let ignored_patterns = folder.map(|folder| search.foreign_patterns(folder));
         Ok(Self {
+            ignored_patterns: ignored_patterns.unwrap_or_default(),
             warnings: search.warnings,
             loosened,
             ..chosen.into()
@@ -70,6 +73,7 @@ impl From<Layer> for Settings {
             fail_on_changes: chosen.fail_on_changes.unwrap_or(false),
             report: chosen.report,
             patterns: chosen.patterns,
+            ignored_patterns: Vec::new(),
             ci: chosen.ci.unwrap_or(Ci::Auto),
             annotates_failure_on_stdout: false,
             quiet: chosen.quiet.unwrap_or(false),

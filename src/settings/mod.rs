@@ -29,6 +29,8 @@ pub struct Settings {
     pub report: Option<PathBuf>,
     /// The folder of the team's patterns, if there is one.
     pub patterns: Option<PathBuf>,
+    /// The files and folders in it that someone else owns.
+    pub ignored_patterns: Vec<PathBuf>,
     pub ci: Ci,
     /// A failed run's annotations go to stdout, since whoever runs tfw repeats its stderr.
     pub annotates_failure_on_stdout: bool,

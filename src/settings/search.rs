@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use walkdir::{DirEntry, WalkDir};
+
 use super::owners::Owners;
 
 pub struct Search {
@@ -22,39 +24,41 @@ impl Search {
     }
 
     pub fn settings_file(&mut self) -> Option<PathBuf> {
-        self.upwards(".tfw.toml").into_iter().find(|file| {
-            let foreign = self.owners.is_foreign(file).then(|| file.clone());
-            self.admit(file, foreign)
-        })
+        (self.upwards(".tfw.toml").into_iter()).find(|file| self.admit(file))
     }
 
     pub fn patterns_folder(&mut self) -> Option<PathBuf> {
-        self.upwards(".tfw/patterns").into_iter().find(|folder| {
-            let holder = folder.parent().filter(|tfw| self.owners.is_foreign(tfw));
-            self.admit(folder, holder.map(Path::to_owned)) && self.admit_patterns(folder)
-        })
+        let mut folders = self.upwards(".tfw/patterns").into_iter();
+        folders.find(|folder| folder.ancestors().take(2).all(|part| self.admit(part)))
     }
 
-    pub fn admit_patterns(&mut self, folder: &Path) -> bool {
-        self.admit(folder, self.owners.foreign_patterns(folder))
+    /// The patterns and subfolders in `folder` that someone else owns.
+    pub fn foreign_patterns(&mut self, folder: &Path) -> Vec<PathBuf> {
+        let is_read = |entry: &DirEntry| {
+            let name = entry.file_name().as_encoded_bytes();
+            let is_pattern = entry.file_type().is_dir() || name.ends_with(b".toml");
+            is_pattern && !name.starts_with(b".")
+        };
+        let walk = WalkDir::new(folder).min_depth(1).follow_links(true);
+        let entries = walk.sort_by_file_name().into_iter().filter_entry(is_read);
+        let paths = entries.flatten().map(DirEntry::into_path);
+        paths.filter(|path| !self.admit(path)).collect()
+    }
+
+    /// Whether tfw may obey `path`. If not, a warning is noted.
+    pub fn admit(&mut self, path: &Path) -> bool {
+        let is_foreign = self.owners.is_foreign(path);
+        if is_foreign {
+            self.warnings.push(format!(
+                "{} is ignored: it belongs to neither you, root nor the configuration's owner.",
+                path.display()
+            ));
+        }
+        !is_foreign
     }
 
     fn upwards(&self, name: &str) -> Vec<PathBuf> {
         let candidates = self.directory.ancestors().map(|folder| folder.join(name));
         candidates.filter(|path| path.exists()).collect()
-    }
-
-    /// `foreign` is the part of `path` that someone else owns.
-    fn admit(&mut self, path: &Path, foreign: Option<PathBuf>) -> bool {
-        let Some(foreign) = foreign else { return true };
-        let culprit = match foreign == path {
-            true => "it".to_owned(),
-            false => foreign.display().to_string(),
-        };
-        self.warnings.push(format!(
-            "{} is ignored: {culprit} belongs to neither you, root nor the configuration's owner.",
-            path.display()
-        ));
-        false
     }
 }

@@ -9,7 +9,7 @@ use crate::catalog::{Action, Catalog, Context, Finding};
 fn the_build_script_reads_each_pattern_as_the_catalog_does() {
     let catalog = Catalog::built_in();
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("patterns");
-    let from_files = crate::catalog::folder::Folder::read(&folder)
+    let from_files = crate::catalog::folder::Folder::read(&folder, &[])
         .unwrap()
         .entries;
     let described = |entry: &crate::catalog::Entry| {

@@ -10,7 +10,8 @@ use crate::catalog::folder::Folder;
 
 #[test]
 fn the_binary_holds_every_fact_in_the_folder() {
-    let folder = Folder::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("patterns")).unwrap();
+    let folder =
+        Folder::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("patterns"), &[]).unwrap();
     assert_eq!(folder.mistakes, []);
     assert_eq!(TypeFacts::built_in().count(), folder.types.count());
 }
@@ -77,5 +78,8 @@ fn a_subfolder_called_types_may_hold_patterns() {
     std::fs::create_dir(folder.path().join("types")).unwrap();
     let ours = pattern("ours", "stop", "[match]\nany = ['jammed']");
     std::fs::write(folder.path().join("types/ours.toml"), ours).unwrap();
-    assert_eq!(Folder::read(folder.path()).unwrap().entries[0].id, "ours");
+    assert_eq!(
+        Folder::read(folder.path(), &[]).unwrap().entries[0].id,
+        "ours"
+    );
 }

@@ -273,3 +273,13 @@ fn a_wait_beyond_the_users_max_delay_ends_the_run() {
         .explained("Run it again after");
     project.tfw("--max-delay 0s plan").run().after_attempts(5);
 }
+
+#[test]
+fn a_strangers_file_takes_nothing_from_the_teams_other_patterns() {
+    let project = always_flaky();
+    project.write(".tfw/patterns/broken.toml", "id = ");
+    if give_away(&project, ".tfw/patterns/broken.toml") {
+        let run = project.tfw("plan").run();
+        run.after_attempts(5).said("broken.toml is ignored");
+    }
+}
