@@ -13,7 +13,7 @@ use crate::policy::decision::{Stop, is_inconsistency};
 use crate::recovery::planner::Selection;
 use crate::recovery::summary;
 use crate::report::{Outcome, StopReason, publish, text};
-pub(super) use commands::engine_command;
+pub(super) use commands::{engine_command, tfw_command};
 
 impl Run<'_> {
     /// What the engine last said stands. Only an apply that has run to its end may exit 0.

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::closing::engine_command;
+use super::closing::{engine_command, tfw_command};
 use crate::catalog::{Action, Catalog, Finding};
 use crate::engine::{Call, Exit, Finished};
 use crate::output::Reading;
@@ -104,6 +104,8 @@ impl Journal {
         });
         diagnostician.context.now = std::time::SystemTime::now();
         diagnostician.context.engine = engine_command(planner);
+        diagnostician.context.tfw = tfw_command(planner);
+        diagnostician.context.is_opentofu = planner.is_opentofu;
         diagnostician.context.engine_version = engine.version;
         diagnostician
     }

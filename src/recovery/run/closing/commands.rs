@@ -19,6 +19,11 @@ pub fn engine_command(planner: &Planner) -> String {
     placed(planner, planner.workdir.workspace(), &quote(&program))
 }
 
+/// The same for a command of tfw's own.
+pub fn tfw_command(planner: &Planner) -> String {
+    placed(planner, planner.workdir.workspace(), "tfw")
+}
+
 fn placed(planner: &Planner, workspace: &str, program: &str) -> String {
     let is_one_of_several = workspace != "default" || planner.workdir.has_workspaces();
     let workspace = is_one_of_several.then(|| shell::environment("TF_WORKSPACE", Some(workspace)));
