@@ -15,6 +15,8 @@ mod trials;
 fn context() -> Context {
     Context {
         engine: "terraform".into(),
+        tfw: "tfw".into(),
+        is_opentofu: false,
         engine_version: None,
         provider_versions: BTreeMap::new(),
         now: SystemTime::UNIX_EPOCH,

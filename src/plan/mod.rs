@@ -116,9 +116,28 @@ impl Change {
             .collect()
     }
 
+    /// Whether it changes this top-level attribute. None where the plan does not show that.
+    pub fn changes_attribute(&self, name: &str) -> Option<bool> {
+        let path = [Segment::Key(name.to_owned())];
+        let in_values = self.values.as_ref().map(|values| values.changes_at(&path));
+        in_values.or_else(|| Some(self.printed.as_ref()?.changed.contains(name)))
+    }
+
     /// The address that the state and the run's steps give, where a move is still pending.
     pub fn stored_address(&self) -> &str {
         self.previous_address.as_ref().unwrap_or(&self.address)
+    }
+
+    pub fn verb(&self) -> &'static str {
+        match self.action {
+            _ if self.importing && !self.action.deletes() => "import",
+            Action::Create => "create",
+            Action::Update => "update",
+            Action::Delete => "destroy",
+            Action::DeleteThenCreate | Action::CreateThenDelete | Action::Replace => "replace",
+            Action::Forget => "forget",
+            Action::NoOp | Action::Read | Action::Other => "change",
+        }
     }
 
     pub fn is_pending(&self) -> bool {

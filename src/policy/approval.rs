@@ -3,17 +3,30 @@
 mod describe;
 #[cfg(test)]
 mod tests;
+mod values;
 
-use super::approved::Approved;
-use super::ledger::{History, Ledger, Progress};
+use super::cause::Causes;
+use super::evidence::Evidence;
+use super::ledger::{History, Progress};
+use super::others::{self, Undoing};
+use crate::catalog::TypeFacts;
 use crate::output::{Action, Reason};
-use crate::plan::{Change, Difference, differences};
+use crate::plan::{Change, resource_type};
 use crate::settings::Scope;
+pub use values::NewValue;
+
+/// What a retry's plan is held to.
+#[derive(Debug, Clone, Copy)]
+pub struct Rules {
+    pub scope: Scope,
+    /// The user named the scope. Only then does `no-new-deletes` allow a value without a cause.
+    pub is_chosen: bool,
+}
 
 /// A retry's plan, change by change.
 #[derive(Debug)]
 pub struct Review<'a> {
-    pub scope: Scope,
+    pub rules: Rules,
     pub items: Vec<Item<'a>>,
 }
 
@@ -22,8 +35,26 @@ pub struct Item<'a> {
     pub change: &'a Change,
     pub approved: Option<&'a Change>,
     pub standing: Standing,
-    /// Values that differ from the approved ones or, in a further update, from the present ones.
-    pub new_values: Vec<Difference<'a>>,
+    /// Values that differ from the approved ones or, in a further change, from the present ones.
+    pub new_values: Vec<NewValue<'a>>,
+    pub objection: Option<Objection>,
+}
+
+/// What is wrong with a change, whatever its action.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Objection {
+    RunsScriptAgain,
+    /// It deletes an object whose name then stays taken.
+    HoldsName,
+    /// It deletes an object that this attribute protects.
+    Protected(String),
+    Undoes(Undoing),
+    /// Nothing in this run accounts for an attribute or, with none, for the change itself.
+    NoCause {
+        attribute: Option<String>,
+        /// What it comes from instead, where that is known.
+        source: Option<String>,
+    },
 }
 
 /// How a change of the retry relates to the approved plan.
@@ -31,10 +62,8 @@ pub struct Item<'a> {
 pub enum Standing {
     /// Approved and not yet done, or the remaining half of a replacement.
     Approved,
-    /// Approved, with new values that this run may have settled.
+    /// Approved, with new values.
     Settled,
-    /// Approved, with new values that nothing in this run accounts for.
-    OtherValues,
     /// An update where a replacement was approved.
     Milder,
     /// A replacement that now deletes before it creates.
@@ -60,65 +89,120 @@ impl Standing {
             Self::Settled | Self::Milder | Self::ReplacesOwnTainted | Self::UpdatesOwn => {
                 Scope::Settled
             }
-            Self::OtherValues | Self::Reordered | Self::ReplacesOwn | Self::Addition => {
-                Scope::NoNewDeletes
-            }
+            Self::Reordered | Self::ReplacesOwn | Self::Addition => Scope::NoNewDeletes,
             Self::CreatesAgain | Self::Forbidden => Scope::Any,
         }
     }
 }
 
+impl Rules {
+    fn allow(self, item: &Item) -> bool {
+        let is_excused = |objection: &Objection| match objection {
+            Objection::NoCause { .. } if self.is_chosen => self.scope >= Scope::NoNewDeletes,
+            _ => self.scope == Scope::Any,
+        };
+        item.standing.least_scope() <= self.scope && item.objection.as_ref().is_none_or(is_excused)
+    }
+}
+
 impl<'a> Review<'a> {
     pub fn refused(&self) -> impl Iterator<Item = &Item<'a>> {
-        (self.items.iter()).filter(|item| item.standing.least_scope() > self.scope)
+        self.items.iter().filter(|item| !self.rules.allow(item))
     }
 
     pub fn is_accepted(&self) -> bool {
         self.refused().next().is_none()
     }
+
+    /// The objects that only a refresh brought into the plan, if they are all that is wrong with
+    /// it. A plan that does not refresh leaves them alone.
+    pub fn drifted_bystanders(&self) -> Option<Vec<&'a str>> {
+        let bystander = |item: &Item<'a>| {
+            let is_further = matches!(
+                item.standing,
+                Standing::Addition | Standing::UpdatesOwn | Standing::ReplacesOwn
+            );
+            let is_drift = matches!(item.objection, Some(Objection::Undoes(Undoing::Drift(_))));
+            (is_further && is_drift && item.standing.least_scope() <= self.rules.scope)
+                .then_some(item.change.address.as_str())
+        };
+        let all: Option<Vec<_>> = self.refused().map(bystander).collect();
+        all.filter(|addresses| !addresses.is_empty())
+    }
+
+    /// The tainted objects that must be kept, since deleting them cannot be undone.
+    pub fn to_untaint(&self) -> impl Iterator<Item = &'a str> {
+        let must_stay = |item: &&Item| {
+            item.change.reason == Some(Reason::Tainted)
+                && matches!(
+                    item.objection,
+                    Some(Objection::HoldsName | Objection::Protected(_))
+                )
+        };
+        (self.refused().filter(must_stay)).map(|item| item.change.address.as_str())
+    }
 }
 
-pub fn check<'a>(
-    approved: &'a Approved,
-    retry: &'a [Change],
-    ledger: &Ledger,
-    scope: Scope,
-) -> Review<'a> {
-    let pending = retry.iter().filter(|change| change.is_pending());
-    let items = pending.map(|change| review(change, approved.counterpart(change), ledger));
+pub fn check<'a>(evidence: &Evidence<'a>, types: &TypeFacts, rules: Rules) -> Review<'a> {
+    let mut causes = Causes::new(evidence);
+    let pending = evidence.objects.changes.iter().filter(|c| c.is_pending());
+    let items = pending.map(|change| review(change, evidence, types, &mut causes));
     Review {
-        scope,
+        rules,
         items: items.collect(),
     }
 }
 
-fn review<'a>(change: &'a Change, approved: Option<&'a Change>, ledger: &Ledger) -> Item<'a> {
-    // A move that is still pending has not reached the address that the run's steps would name.
-    let address = change.previous_address.as_ref().unwrap_or(&change.address);
-    let history = ledger.of(address);
-    let mut standing = standing_of_action(change, approved, history);
-    let new_values = match (standing, approved) {
-        _ if change.action == Action::Delete => Vec::new(),
-        (Standing::Approved | Standing::Milder | Standing::ReplacesOwnTainted, Some(approved)) => {
-            departures(approved, change)
-        }
-        (Standing::UpdatesOwn, _) => change.known_differences(),
-        _ => Vec::new(),
-    };
-    if standing != Standing::UpdatesOwn && !new_values.is_empty() {
-        let is_accounted_for =
-            |new: &Difference| history.was_skipped() || history.was_inconsistent_at(&new.path);
-        if !ledger.may_have_settled(address) || !new_values.iter().all(is_accounted_for) {
-            standing = Standing::OtherValues;
-        } else if standing == Standing::Approved {
-            standing = Standing::Settled;
-        }
-    }
-    Item {
+fn review<'a>(
+    change: &'a Change,
+    evidence: &Evidence<'a>,
+    types: &TypeFacts,
+    causes: &mut Causes,
+) -> Item<'a> {
+    let approved = evidence.approved.counterpart(change);
+    let history = evidence.ledger.of(change.stored_address());
+    let mut item = Item {
         change,
         approved,
-        standing,
-        new_values,
+        standing: standing_of_action(change, approved, history),
+        new_values: Vec::new(),
+        objection: None,
+    };
+    item.new_values = values::new_values(&item, evidence, causes);
+    if item.standing == Standing::Approved && !item.new_values.is_empty() {
+        item.standing = Standing::Settled;
+    }
+    if item.standing.least_scope() < Scope::Any && change.deposed.is_none() {
+        item.objection = (irreversible(&item, types))
+            .or_else(|| runs_script_again(change, history).then_some(Objection::RunsScriptAgain))
+            .or_else(|| others::undone_by(change, approved, evidence).map(Objection::Undoes))
+            .or_else(|| values::missing_cause(&item, evidence, causes));
+    }
+    item
+}
+
+/// The engine runs no destroy-time provisioner for a tainted object.
+fn runs_script_again(change: &Change, history: &History) -> bool {
+    let runs_destroy_script = change.action.deletes() && change.reason != Some(Reason::Tainted);
+    (change.action.creates() && history.ran_create_script)
+        || (runs_destroy_script && history.ran_destroy_script)
+}
+
+/// Only for an object of this run: the deletion of any other was approved, or is refused anyway.
+fn irreversible(item: &Item, types: &TypeFacts) -> Option<Objection> {
+    if !matches!(
+        item.standing,
+        Standing::ReplacesOwnTainted | Standing::ReplacesOwn
+    ) {
+        return None;
+    }
+    let kind = resource_type(&item.change.address);
+    // A create that failed may have stored few of its attributes, so the planned ones count too.
+    let values = item.change.values.as_ref()?;
+    let mut sides = [&values.before, &values.after].into_iter();
+    match sides.clone().find_map(|side| types.protection(&kind, side)) {
+        Some(attribute) => Some(Objection::Protected(attribute.to_owned())),
+        None => (sides.any(|side| types.holds_name(&kind, side))).then_some(Objection::HoldsName),
     }
 }
 
@@ -164,19 +248,4 @@ fn standing_of_action(change: &Change, approved: Option<&Change>, history: &Hist
             }
         }
     }
-}
-
-/// Where the retry would write something other than what was approved. A value that drifted, and
-/// that neither plan touches, is no such place.
-fn departures<'a>(approved: &'a Change, retry: &'a Change) -> Vec<Difference<'a>> {
-    let (Some(old), Some(new)) = (&approved.values, &retry.values) else {
-        return Vec::new();
-    };
-    let mut found = differences(old.after(), new.after());
-    if retry.action == Action::Update {
-        found.retain(|difference| {
-            old.changes_at(&difference.path) || new.changes_at(&difference.path)
-        });
-    }
-    found
 }

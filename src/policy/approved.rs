@@ -1,10 +1,10 @@
 //! The plan that the user approved, by address.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::ledger::{Ledger, Progress};
 use crate::engine::Mode;
-use crate::output::{Action, Announcement, Operation, Reason, Step};
+use crate::output::{Action, Announcement, Operation, PrintedValues, Reason, Step};
 use crate::plan::Change;
 
 #[derive(Debug, Clone, Default)]
@@ -14,6 +14,8 @@ pub struct Approved {
     current: BTreeMap<String, usize>,
     moved_from: BTreeMap<String, usize>,
     deposed: BTreeMap<String, Vec<usize>>,
+    /// The data sources that it leaves to be read during the apply.
+    deferred: BTreeSet<String>,
 }
 
 /// Stands for the key of a deposed object where `-json` output gives none.
@@ -22,7 +24,12 @@ const ANY_KEY: &str = "";
 impl Approved {
     pub fn new(changes: impl IntoIterator<Item = Change>) -> Self {
         let mut approved = Self::default();
-        for change in changes.into_iter().filter(Change::is_pending) {
+        for change in changes {
+            if !change.is_pending() {
+                (approved.deferred)
+                    .extend((change.action == Action::Read).then_some(change.address));
+                continue;
+            }
             let (address, position) = (change.address.clone(), approved.changes.len());
             match (&change.deposed, &change.previous_address) {
                 (Some(_), _) => approved.deposed.entry(address).or_default().push(position),
@@ -47,6 +54,7 @@ impl Approved {
                 previous_address: change.previous_address.clone(),
                 reason: change.reason,
                 importing: change.importing,
+                printed: change.body.as_deref().map(PrintedValues::parse),
                 ..Change::bare(&change.address, change.action)
             }
         }))
@@ -67,6 +75,10 @@ impl Approved {
 
     pub fn at(&self, address: &str) -> Option<&Change> {
         self.changes.get(*self.current.get(address)?)
+    }
+
+    pub fn defers(&self, address: &str) -> bool {
+        self.deferred.contains(address)
     }
 
     pub fn deposed_count(&self, address: &str) -> usize {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::decision::is_inconsistency;
-use crate::catalog::{Finding, Request};
+use crate::catalog::Finding;
 use crate::output::{Operation, Step};
 use crate::plan::{Change, Segment, parse_path};
 
@@ -14,6 +14,8 @@ pub struct Ledger {
     completed: BTreeSet<String>,
     /// The addresses that the errors of the last apply named.
     pub last_failed: Vec<String>,
+    /// The file and the line of each function call whose result changed during an apply.
+    inconsistent_calls: BTreeSet<(String, u32)>,
     /// The attempts in which the engine began to apply.
     applies: u32,
 }
@@ -26,6 +28,15 @@ pub enum Progress {
     Finished,
 }
 
+/// What became of an update whose call failed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum UpdateFate {
+    PlannedAgain,
+    /// A refresh brought the new values.
+    Arrived,
+    Unproven,
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct History {
     pub create: Progress,
@@ -34,12 +45,15 @@ pub struct History {
     pub delete: Progress,
     /// Of an object that a create-first replacement put aside.
     pub delete_deposed: Progress,
-    /// Its update failed with an error that proves that a request was turned away.
-    pub update_was_refused: bool,
+    /// A data source that an apply read.
+    pub is_read: bool,
+    /// A provisioner has begun, and no team's pattern asked for it to run again.
+    pub ran_create_script: bool,
+    pub ran_destroy_script: bool,
+    /// An update failed, and the state holds new values that nothing shows to have arrived.
+    pub has_unproven_update: bool,
     /// The attributes that an inconsistency error named. An empty path is the whole object.
     pub inconsistent: Vec<Vec<Segment>>,
-    /// The first attempt, counted from 0, that wrote to the object or failed at it.
-    reached_in: Option<u32>,
 }
 
 static UNTOUCHED: History = History {
@@ -47,9 +61,11 @@ static UNTOUCHED: History = History {
     update: Progress::NotBegun,
     delete: Progress::NotBegun,
     delete_deposed: Progress::NotBegun,
-    update_was_refused: false,
+    is_read: false,
+    ran_create_script: false,
+    ran_destroy_script: false,
+    has_unproven_update: false,
     inconsistent: Vec::new(),
-    reached_in: None,
 };
 
 impl Ledger {
@@ -82,34 +98,45 @@ impl Ledger {
                 }
                 _ => {}
             }
-            if step.operation != Operation::Delete {
-                history.reached_in.get_or_insert(self.applies);
-                if step.finished {
-                    self.completed.insert(step.address.clone());
-                }
+            let ran_script = step.ran_script && !is_script_retried(step, errors);
+            match step.operation {
+                Operation::Create => history.ran_create_script |= ran_script,
+                Operation::Delete => history.ran_destroy_script |= ran_script,
+                Operation::Read => history.is_read |= step.finished,
+                Operation::Update => {}
+            }
+            if step.operation != Operation::Delete && step.finished {
+                self.completed.insert(step.address.clone());
             }
         }
-        errors.iter().for_each(|error| self.record_error(error));
+        for error in errors.iter().filter(|error| is_inconsistency(error)) {
+            self.record_inconsistency(error);
+        }
         self.last_failed = errors.iter().filter_map(|e| e.address.clone()).collect();
         self.applies += 1;
     }
 
-    fn record_error(&mut self, error: &Finding) {
+    fn record_inconsistency(&mut self, error: &Finding) {
+        (self.inconsistent_calls).extend(error.file.clone().zip(error.line));
         let Some(address) = &error.address else {
             return;
         };
         let history = self.objects.entry(address.clone()).or_default();
-        history.reached_in.get_or_insert(self.applies);
-        if is_inconsistency(error) {
-            match (&error.attribute, error.line) {
-                // A function's result, which may feed any attribute.
-                (_, Some(_)) => history.inconsistent.push(Vec::new()),
-                (Some(attribute), None) => history.inconsistent.push(parse_path(attribute)),
-                (None, None) => {}
-            }
-        } else if history.update == Progress::Begun {
-            history.update_was_refused =
-                (error.cure.as_ref()).is_some_and(|cure| cure.request == Request::Refused);
+        match (&error.attribute, error.line) {
+            // A function's result, which may feed any attribute.
+            (_, Some(_)) => history.inconsistent.push(Vec::new()),
+            (Some(attribute), None) => history.inconsistent.push(parse_path(attribute)),
+            (None, None) => {}
+        }
+    }
+
+    /// Takes in what a new plan shows of an update that failed.
+    pub fn settle_update(&mut self, address: &str, fate: UpdateFate) {
+        let history = self.objects.entry(address.to_owned()).or_default();
+        match fate {
+            UpdateFate::Arrived => history.update = Progress::Finished,
+            UpdateFate::Unproven => history.has_unproven_update = true,
+            UpdateFate::PlannedAgain => {}
         }
     }
 
@@ -118,12 +145,19 @@ impl Ledger {
         for change in changes.filter(|change| change.deposed.is_none()) {
             if let Some(history) = self.objects.get_mut(&change.address) {
                 (history.create, history.update) = Default::default();
+                (history.ran_create_script, history.ran_destroy_script) = (false, false);
             }
         }
     }
 
     pub fn completed_count(&self) -> usize {
         self.completed.len()
+    }
+
+    /// Whether a call failed on an object that the state may now misdescribe.
+    pub fn needs_refresh(&self) -> bool {
+        let is_open = |h: &History| [h.delete, h.delete_deposed].contains(&Progress::Begun);
+        (self.objects.values()).any(|history| history.has_failed_update() || is_open(history))
     }
 
     pub fn has_applied(&self) -> bool {
@@ -140,11 +174,18 @@ impl Ledger {
             .map(|(address, history)| (address.as_str(), history))
     }
 
-    /// Whether this run finished something that could have settled a value of that object. A
-    /// delete does not count: it may be half of a replacement, and it yields no value.
-    pub fn may_have_settled(&self, address: &str) -> bool {
-        self.completed.iter().any(|completed| completed != address)
+    pub fn has_inconsistent_call(&self, call: &(String, u32)) -> bool {
+        self.inconsistent_calls.contains(call)
     }
+}
+
+/// Old engines do not say whose provisioner failed.
+fn is_script_retried(step: &Step, errors: &[Finding]) -> bool {
+    let asks = |error: &Finding| {
+        error.cure.as_ref().is_some_and(|cure| cure.reruns_script)
+            && error.address.as_ref().is_none_or(|a| *a == step.address)
+    };
+    !step.finished && errors.iter().any(asks)
 }
 
 impl History {
@@ -156,9 +197,9 @@ impl History {
         self.update == Progress::Finished
     }
 
-    /// Whether the first attempt passed it over because something before it failed.
-    pub fn was_skipped(&self) -> bool {
-        self.reached_in != Some(0)
+    /// An update whose call failed. One that an inconsistency ended never reached the API.
+    pub fn has_failed_update(&self) -> bool {
+        self.update == Progress::Begun && !self.is_created() && self.inconsistent.is_empty()
     }
 
     pub fn was_inconsistent_at(&self, path: &[Segment]) -> bool {

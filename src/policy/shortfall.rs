@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::approved::Approved;
-use super::ledger::{History, Ledger, Progress};
+use super::ledger::Ledger;
 use crate::output::Action;
 use crate::plan::{Change, Plan, format_path};
 
@@ -48,16 +48,6 @@ pub fn lapsed<'a>(plan: &Plan, approved: &'a Approved, ledger: &'a Ledger) -> Ve
     let has_lapsed = |c: &&Change| c.action != Action::Update && !planned.contains(&c.address);
     let lapsed = approved.undone(ledger).filter(has_lapsed);
     lapsed.map(|change| change.address.as_str()).collect()
-}
-
-/// After a successful retry: the updates that failed and were not planned again. Many providers
-/// store the new value in spite of an error, and no refresh corrects what the API does not return.
-pub fn swallowed_updates(ledger: &Ledger) -> impl Iterator<Item = (&str, &History)> {
-    ledger.histories().filter(|(_, history)| {
-        history.update == Progress::Begun
-            && !history.is_created()
-            && history.inconsistent.is_empty()
-    })
 }
 
 #[cfg(test)]

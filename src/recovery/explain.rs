@@ -73,9 +73,7 @@ pub fn explain_plan(plan: &Plan, settings: &Settings, directory: &Path) -> Resul
     let diagnostician = Diagnostician::new(Catalog::load(settings)?, &engine, directory);
     let advice = perpetual::in_plan(plan, &diagnostician.catalog, &diagnostician.context);
     let mut redactor = redactor_for_explaining(directory);
-    plan.sensitive_values()
-        .iter()
-        .for_each(|secret| redactor.hide(secret));
+    redactor.hide_plan(plan);
     Ok(redactor.record(record_of(diagnostician.located(advice), engine)))
 }
 

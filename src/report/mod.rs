@@ -15,5 +15,7 @@ pub mod text;
 pub use formats::{FORMATS, Format, markdown};
 pub use json::{ReadError, json, parse};
 pub use publish::publish;
-pub use record::{Attempt, Changes, EngineInfo, Outcome, Record, StopReason, Verdict};
+pub use record::{
+    AppliedValue, Attempt, Changes, EngineInfo, Outcome, Record, StopReason, Verdict,
+};
 pub use redact::Redactor;

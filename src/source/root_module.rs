@@ -81,6 +81,10 @@ impl RootModule {
         self.flow.get_or_init(|| SecretFlow::read(&self.directory))
     }
 
+    pub fn declares(&self, name: &str) -> bool {
+        self.variables.contains_key(name)
+    }
+
     pub fn required_ephemeral_variables(&self) -> impl Iterator<Item = &String> {
         let required = self
             .variables

@@ -1,14 +1,19 @@
 //! A review in words: how a retry's plan differs from the approved one.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::{Item, Review, Standing};
-use crate::output::{Action, Reason};
+use super::{Item, Objection, Review, Standing};
+use crate::catalog::Finding;
+use crate::output::Reason;
 use crate::plan::{Change, Difference, Side, format_path};
+use crate::policy::decision::is_inconsistency;
+use crate::report::AppliedValue;
 
 const MOST_NAMED: usize = 5;
 const MOST_VALUES_OF_AN_UNAPPROVED_CHANGE: usize = 5;
 const LONGEST_VALUE_CHARS: usize = 200;
+const NOT_SHOWN: &str = "(not shown)";
+const SENSITIVE: &str = "(sensitive value)";
 
 /// Makes a value safe to show. It runs before a long value is cut, which could split a secret.
 type Redact<'a> = &'a dyn Fn(&str) -> String;
@@ -26,15 +31,54 @@ impl Review<'_> {
         match (approved, others) {
             (0, 0) => "no change to any resource".to_owned(),
             (_, 0) => format!("{known} and nothing else"),
-            (0, _) => format!("{others} {} that {} allows", noun(others), self.scope),
-            _ => format!("{known}, and {others} more that {} allows", self.scope),
+            (0, _) => format!("{others} further {}", noun(others)),
+            _ => format!("{known}, and {others} more"),
         }
     }
 
     /// Indented lines on everything that is not as it was approved.
     pub fn departures(&self, redact: Redact) -> Vec<String> {
-        let departs = |item: &&Item| item.standing != Standing::Approved;
+        let departs = |item: &&Item| item.standing != Standing::Approved || !self.rules.allow(item);
         list(self.items.iter().filter(departs), redact)
+    }
+
+    /// Every value that applying the plan would write unreviewed. Where the approved plan was
+    /// only printed, the engine's `errors` give some that it did not show.
+    pub fn applied_values(&self, errors: &[Finding], redact: Redact) -> Vec<AppliedValue> {
+        let mut applied = Vec::new();
+        for item in &self.items {
+            applied.extend(item.new_values.iter().map(|new| {
+                let [old, spelt] = spell(&new.value, redact);
+                AppliedValue {
+                    address: item.change.address.clone(),
+                    attribute: format_path(&new.value.path),
+                    old,
+                    new: spelt,
+                    cause: new.cause.clone().ok(),
+                }
+            }));
+        }
+        let unseen = self.items.iter().filter(|item| {
+            item.new_values.is_empty() && item.approved.is_some_and(|old| old.values.is_none())
+        });
+        let unseen: HashSet<_> = unseen.map(|item| &item.change.address).collect();
+        let mut named = HashSet::new();
+        for error in errors.iter().rev().filter(|e| is_inconsistency(e)) {
+            let Some(address) = error.address.as_ref().filter(|a| unseen.contains(a)) else {
+                continue;
+            };
+            let spelt = |value: &Option<String>| value.as_deref().map_or(NOT_SHOWN.into(), redact);
+            if named.insert((address, &error.attribute)) {
+                applied.push(AppliedValue {
+                    address: address.clone(),
+                    attribute: error.attribute.clone().unwrap_or_default(),
+                    old: spelt(&error.old_value),
+                    new: spelt(&error.new_value),
+                    cause: None,
+                });
+            }
+        }
+        applied
     }
 
     /// Indented lines on the changes beyond the scope.
@@ -110,53 +154,65 @@ fn name(change: &Change) -> String {
 
 impl Item<'_> {
     fn is_approved(&self) -> bool {
-        use Standing::{Approved, Milder, OtherValues, Reordered, Settled};
-        matches!(
-            self.standing,
-            Approved | Settled | OtherValues | Milder | Reordered
-        )
+        use Standing::{Approved, Milder, Reordered, Settled};
+        matches!(self.standing, Approved | Settled | Milder | Reordered)
     }
 
     fn describe(&self, redact: Redact) -> Description {
         let change = self.change;
-        let was = self.approved.map(verb);
+        let was = self.approved.map(Change::verb);
         let note = match (self.standing, was) {
-            (Standing::Settled, _) => "with values that have settled".to_owned(),
-            (Standing::OtherValues, _) => "with other values than were approved".to_owned(),
+            (Standing::Approved, _) => "which was approved".to_owned(),
+            (Standing::Settled, _) if self.objection.is_none() => {
+                "with values that have settled".to_owned()
+            }
+            (Standing::Settled, _) => "with other values than were approved".to_owned(),
             (Standing::Reordered, _) => "now deleting before it creates".to_owned(),
             (Standing::ReplacesOwnTainted, _) => "which this run left tainted".to_owned(),
             (Standing::ReplacesOwn, _) => "which this run created".to_owned(),
-            (Standing::UpdatesOwn, _) => "once more".to_owned(),
+            (Standing::UpdatesOwn, _) => "which this run has already changed".to_owned(),
             (Standing::CreatesAgain, _) => "again: the provider cannot find the first".to_owned(),
             (_, Some(was)) => format!("approved only to {was}"),
             (_, None) => "not in the approved plan".to_owned(),
         };
         let is_news = !self.is_approved() && self.standing != Standing::ReplacesOwnTainted;
         let cause = cause(change).filter(|_| is_news);
-        let mut values = self.new_values.clone();
+        let mut values: Vec<_> = (self.new_values.iter().map(|new| new.value.clone())).collect();
         if is_news && values.is_empty() {
             values = change.known_differences();
             values.truncate(MOST_VALUES_OF_AN_UNAPPROVED_CHANGE);
         }
         let values = values.iter().map(|value| describe_value(value, redact));
         let details = cause.map(|cause| format!("because {cause}")).into_iter();
+        let source = self
+            .new_values
+            .iter()
+            .find_map(|new| new.cause.clone().ok());
+        let remark = match &self.objection {
+            Some(objection) => Some(describe_objection(objection)),
+            None => source.map(|source| format!("This comes from {source}.")),
+        };
         Description {
-            verb: verb(change),
+            verb: change.verb(),
             note,
-            details: details.chain(values).collect(),
+            details: details.chain(values).chain(remark).collect(),
         }
     }
 }
 
-fn verb(change: &Change) -> &'static str {
-    match change.action {
-        _ if change.importing && !change.action.deletes() => "import",
-        Action::Create => "create",
-        Action::Update => "update",
-        Action::Delete => "destroy",
-        Action::DeleteThenCreate | Action::CreateThenDelete | Action::Replace => "replace",
-        Action::Forget => "forget",
-        Action::NoOp | Action::Read | Action::Other => "change",
+fn describe_objection(objection: &Objection) -> String {
+    match objection {
+        Objection::RunsScriptAgain => "Its provisioner has begun once, and would run again.".into(),
+        Objection::HoldsName => "Deleting it cannot be undone: its name stays taken.".into(),
+        Objection::Protected(by) => format!("It is protected from deletion by {by}."),
+        Objection::Undoes(undoing) => undoing.to_string(),
+        Objection::NoCause { attribute, source } => {
+            let subject = attribute.as_deref().unwrap_or("This");
+            match source {
+                Some(source) => format!("{subject} comes from {source}."),
+                None => format!("{subject} comes from nothing that this run changed."),
+            }
+        }
     }
 }
 
@@ -178,22 +234,24 @@ fn cause(change: &Change) -> Option<String> {
 
 fn describe_value(difference: &Difference, redact: Redact) -> String {
     let path = format_path(&difference.path);
-    if difference.is_sensitive() {
-        return format!("{path}: (sensitive value)");
+    match spell(difference, redact) {
+        _ if difference.is_sensitive() => format!("{path}: {SENSITIVE}"),
+        [old, new] => format!("{path}: {} -> {}", clipped(old), clipped(new)),
     }
-    let show = |side: Side| {
-        if side.is_unknown() {
-            return "(known after apply)".to_owned();
-        }
-        let text = redact(&side.value.to_string());
-        match text.char_indices().nth(LONGEST_VALUE_CHARS) {
-            Some((end, _)) => format!("{}...", text.split_at(end).0),
-            None => text,
-        }
-    };
-    format!(
-        "{path}: {} -> {}",
-        show(difference.old),
-        show(difference.new)
-    )
+}
+
+/// The old and the new value, as they may be shown.
+fn spell(difference: &Difference, redact: Redact) -> [String; 2] {
+    [difference.old, difference.new].map(|side: Side| match side {
+        _ if difference.is_sensitive() => SENSITIVE.to_owned(),
+        _ if side.is_unknown() => "(known after apply)".to_owned(),
+        _ => redact(&side.value.to_string()),
+    })
+}
+
+fn clipped(text: String) -> String {
+    match text.char_indices().nth(LONGEST_VALUE_CHARS) {
+        Some((end, _)) => format!("{}...", text.split_at(end).0),
+        None => text,
+    }
 }

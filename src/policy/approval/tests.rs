@@ -1,3 +1,6 @@
+mod causes;
+mod others;
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -7,7 +10,12 @@ use super::*;
 use crate::catalog::{Cure, Finding};
 use crate::engine::Mode;
 use crate::output::{AnnouncedChange, Announcement, Operation, Step};
-use crate::plan::Values;
+use crate::plan::{Reference, State, Values, address_steps};
+use crate::policy::approved::Approved;
+use crate::policy::evidence::{FileFacts, Objects};
+use crate::policy::ledger::Ledger;
+use crate::policy::timeline::FileAge;
+use crate::source::inputs::{Argument, FileRead, Input, Trace};
 
 const SCOPES: [Scope; 4] = [
     Scope::Exact,
@@ -52,17 +60,114 @@ fn create(after: Value) -> Change {
     with_values(Action::Create, Value::Null, after)
 }
 
-fn inconsistent(attribute: &str) -> Finding {
-    Finding {
-        attribute: Some(attribute.to_owned()),
-        ..curable("a.a", Cure::default())
+fn chosen(scope: Scope) -> Rules {
+    let is_chosen = true;
+    Rules { scope, is_chosen }
+}
+
+/// Those of `-auto-approve`, the widest that hold unasked.
+const DEFAULT_RULES: Rules = Rules {
+    scope: Scope::NoNewDeletes,
+    is_chosen: false,
+};
+
+/// The makings of one review.
+#[derive(Default)]
+struct Case {
+    approved: Vec<Change>,
+    retry: Vec<Change>,
+    ledger: Ledger,
+    /// Attributes by address.
+    left: Vec<(String, Value)>,
+    refreshed: Vec<(String, Value)>,
+    /// An address, one of its arguments, and what that is built from.
+    arguments: Vec<(String, String, Vec<Input>)>,
+    files: Vec<(String, FileAge, String)>,
+}
+
+impl Case {
+    fn with_evidence<T>(&self, read: impl FnOnce(&Evidence) -> T) -> T {
+        let approved = Approved::new(self.approved.clone());
+        let (left, refreshed) = (state(&self.left), state(&self.refreshed));
+        let mut evidence = Evidence {
+            approved: &approved,
+            ledger: &self.ledger,
+            objects: Objects::new(&self.retry, &left, &refreshed),
+            traces: Default::default(),
+            files: Default::default(),
+        };
+        for (address, name, inputs) in &self.arguments {
+            let trace: &mut Trace = evidence.traces.entry(address).or_default();
+            trace.arguments.push(Argument {
+                keys: vec![name.clone()],
+                inputs: inputs.clone(),
+            });
+        }
+        for (path, age, text) in self.files.iter().cloned() {
+            (evidence.files).insert(Some(path.into()), FileFacts { age, text });
+        }
+        read(&evidence)
+    }
+
+    fn review<T>(&self, rules: Rules, read: impl FnOnce(Review) -> T) -> T {
+        static TYPES: std::sync::LazyLock<TypeFacts> =
+            std::sync::LazyLock::new(TypeFacts::built_in);
+        self.with_evidence(|evidence| read(check(evidence, &TYPES, rules)))
+    }
+
+    fn is_accepted(&self, rules: Rules) -> bool {
+        self.review(rules, |review| review.is_accepted())
+    }
+
+    fn least_scope(&self) -> Scope {
+        let accepts = |scope: &Scope| self.is_accepted(chosen(*scope));
+        SCOPES.into_iter().find(accepts).unwrap()
+    }
+
+    fn objection(&self) -> Option<Objection> {
+        self.review(DEFAULT_RULES, |review| review.items[0].objection.clone())
     }
 }
 
+fn state(objects: &[(String, Value)]) -> State {
+    let resource = |(address, attributes): &(String, Value)| {
+        let mut names = address.rsplit('.');
+        json!({
+            "name": names.next(), "type": names.next(), "mode": names.next().unwrap_or("managed"),
+            "instances": [{"attributes": attributes}],
+        })
+    };
+    let resources: Vec<_> = objects.iter().map(resource).collect();
+    let state = json!({"version": 4, "serial": 1, "lineage": "l", "resources": resources});
+    State::parse(state.to_string().as_bytes()).unwrap()
+}
+
+fn reading(address: &str, attribute: &str) -> Input {
+    Input::Object {
+        reference: Reference(address_steps(address)),
+        attribute: Some(attribute.to_owned()),
+    }
+}
+
+fn file(path: &str) -> Input {
+    Input::File(FileRead {
+        path: Some(path.into()),
+        is_by_name: false,
+        call: ("main.tf".to_owned(), 1),
+    })
+}
+
+/// The retry's values are all built from a function that changes, so only its action counts.
 fn least_scope(approved: &[Change], retry: Change, ledger: &Ledger) -> Scope {
-    let (approved, retry) = (Approved::new(approved.to_vec()), [retry]);
-    let accepts = |scope: &Scope| check(&approved, &retry, ledger, *scope).is_accepted();
-    SCOPES.into_iter().find(accepts).unwrap()
+    let changing = vec![Input::ChangingFunction("uuid".to_owned())];
+    let case = Case {
+        approved: approved.to_vec(),
+        retry: vec![retry],
+        ledger: ledger.clone(),
+        arguments: vec![("a.a".to_owned(), "x".to_owned(), changing)],
+        ..Case::default()
+    };
+    case.least_scope()
 }
 
 #[test]
@@ -119,51 +224,62 @@ fn what_this_run_made_may_be_mended_but_not_made_twice() {
 }
 
 #[test]
-fn a_new_value_is_settled_only_if_an_error_named_it_and_something_finished() {
-    let approved = [create(json!({"x": 1, "y": 1}))];
-    let upstream = [step("b.b", Operation::Create, true)];
-    let own_delete = [step("a.a", Operation::Delete, true)];
-    let needed = |steps: &[Step], error, after| {
-        least_scope(
-            &approved,
-            create(after),
-            &ledger(steps, &[inconsistent(error)]),
-        )
+fn a_script_that_has_begun_runs_again_only_if_a_team_asked() {
+    let tainted = Change {
+        reason: Some(Reason::Tainted),
+        ..change(Action::DeleteThenCreate)
     };
-    assert_eq!(
-        needed(&upstream, "x", json!({"x": 1, "y": 1})),
-        Scope::Exact
-    );
-    assert_eq!(
-        needed(&upstream, "x", json!({"x": 2, "y": 1})),
-        Scope::Settled
-    );
-    assert_eq!(
-        needed(&upstream, "x", json!({"x": 2, "y": 2})),
-        Scope::NoNewDeletes
-    );
-    assert_eq!(
-        needed(&own_delete, "x", json!({"x": 2, "y": 1})),
-        Scope::NoNewDeletes
-    );
+    let cure = Cure {
+        reruns_script: true,
+        ..Cure::default()
+    };
+    let asked = [curable("a.a", cure)];
+    for (operation, approved, retry) in [
+        (Operation::Create, Action::Create, tainted),
+        (Operation::Delete, Action::Delete, change(Action::Delete)),
+    ] {
+        let steps = [Step {
+            ran_script: true,
+            ..step("a.a", operation, false)
+        }];
+        let needed =
+            |errors| least_scope(&[change(approved)], retry.clone(), &ledger(&steps, errors));
+        assert_eq!(needed(&[]), Scope::Any);
+        assert!(needed(&asked) <= Scope::Settled);
+    }
 }
 
 #[test]
-fn a_skipped_change_may_have_new_values_but_one_that_was_tried_may_not() {
-    let (approved, retry) = ([create(json!({"x": 1}))], create(json!({"x": 2})));
-    let upstream = step("b.b", Operation::Create, true);
-    let mut skipped = ledger(std::slice::from_ref(&upstream), &[]);
-    assert_eq!(
-        least_scope(&approved, retry.clone(), &skipped),
-        Scope::Settled
-    );
-    skipped.record(&[step("a.a", Operation::Create, false)], &[]);
-    assert_eq!(
-        least_scope(&approved, retry.clone(), &skipped),
-        Scope::Settled
-    );
-    let tried = ledger(&[upstream, step("a.a", Operation::Create, false)], &[]);
-    assert_eq!(least_scope(&approved, retry, &tried), Scope::NoNewDeletes);
+fn a_tainted_object_stays_if_deleting_it_cannot_be_undone() {
+    for (kind, attributes, is_kept) in [
+        ("aws_secretsmanager_secret", json!({}), true),
+        (
+            "aws_secretsmanager_secret",
+            json!({"recovery_window_in_days": 0}),
+            false,
+        ),
+        (
+            "aws_db_instance",
+            json!({"deletion_protection": true}),
+            true,
+        ),
+        ("acme_widget", json!({"deletion_protection": false}), false),
+    ] {
+        let address = format!("{kind}.a");
+        let case = Case {
+            approved: vec![Change::bare(&address, Action::Create)],
+            retry: vec![Change {
+                address: address.clone(),
+                reason: Some(Reason::Tainted),
+                ..with_values(Action::DeleteThenCreate, attributes.clone(), attributes)
+            }],
+            ledger: ledger(&[step(&address, Operation::Create, false)], &[]),
+            ..Case::default()
+        };
+        let kept = case.review(DEFAULT_RULES, |review| review.to_untaint().count());
+        assert_eq!(kept == 1, is_kept, "{kind}");
+        assert_eq!(case.least_scope() == Scope::Any, is_kept, "{kind}");
+    }
 }
 
 #[test]
@@ -247,10 +363,12 @@ fn a_refusal_gives_the_engines_reason_and_no_sensitive_value() {
     let values = replace.values.as_mut().unwrap();
     values.after_sensitive = json!({"key": true});
     values.replace_paths = vec![crate::plan::parse_path("zone")];
-    let (approved, retry) = (Approved::default(), [replace]);
-    let review = check(&approved, &retry, &Ledger::default(), Scope::Settled);
+    let case = Case {
+        retry: vec![replace],
+        ..Case::default()
+    };
     assert_eq!(
-        review.refusals(&str::to_owned),
+        case.review(DEFAULT_RULES, |review| review.refusals(&str::to_owned)),
         [
             "  replace a.a, not in the approved plan",
             "      because zone cannot be changed in place",
@@ -379,8 +497,8 @@ proptest! {
                 deletes_protected |= !is_planned;
             }
         }
-        let (approved, ledger) = (Approved::new(approved), ledger(&steps, &[]));
-        let accepted = SCOPES.map(|scope| check(&approved, &retry, &ledger, scope).is_accepted());
+        let case = Case { approved, retry, ledger: ledger(&steps, &[]), ..Case::default() };
+        let accepted = SCOPES.map(|scope| case.is_accepted(chosen(scope)));
         prop_assert!(accepted.is_sorted() && accepted[3], "a wider scope accepts less");
         prop_assert!(!(deletes_protected && accepted[2]));
     }

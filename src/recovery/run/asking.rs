@@ -12,12 +12,11 @@ use crate::report::StopReason;
 impl Run<'_> {
     pub(super) async fn plan_and_ask(&mut self, asks: bool) -> Result<Planned, Stop> {
         let Ok(path) = self.planner.new_plan_path() else {
-            return Ok(Ok(
-                self.leave_to_engine("there is no temporary folder to save it in")
-            ));
+            let cause = "there is no temporary folder to save it in";
+            return self.leave_to_engine(cause).await.map(Ok);
         };
         let call = self.planner.visible_plan_call(&self.selection, &path);
-        let (call, finished) = self.call(call).await?;
+        let (call, finished) = self.call(call, &Step::PlanAndAsk { asks }).await?;
         // An engine in a container or a sandbox has a temporary folder of its own.
         let mut errors = finished.reading.diagnostics.iter();
         let is_unsaved = errors.any(|error| error.summary == "Failed to write plan file");
@@ -29,9 +28,12 @@ impl Run<'_> {
             self.journal
                 .console
                 .tell("that plan could not be saved, so the engine starts afresh.");
-            return Ok(Ok(self.leave_to_engine("it could not be saved")));
+            return self.leave_to_engine("it could not be saved").await.map(Ok);
         };
         self.advise_on_printed_plan(&finished, self.journal.attempt_number() + 1);
+        if !finished.has_planned_nothing() {
+            self.require_others_work_to_stand(&file).await?;
+        }
         if asks
             && !finished.has_planned_nothing()
             && let Err(stop) = self.ask_about_fresh_plan(&file.saved).await
@@ -51,9 +53,12 @@ impl Run<'_> {
         }
     }
 
-    fn leave_to_engine(&mut self, cause: &'static str) -> Step {
+    async fn leave_to_engine(&mut self, cause: &'static str) -> Result<Step, Stop> {
         (self.approach, self.approved_file) = (Approach::Unchecked(cause), None);
-        Step::AsTyped
+        if let Some(baseline) = self.baseline.take() {
+            self.require_state(&baseline.state).await?;
+        }
+        Ok(Step::AsTyped)
     }
 
     /// Asks the engine's question on stdout, as the engine does.

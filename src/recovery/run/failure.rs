@@ -64,8 +64,8 @@ impl Run<'_> {
             SystemTime::now(),
         )?;
         // Who holds a lock, and since when, decides whether it is worth the wait.
-        let is_news = tried.met_a_lock() && self.spent.attempts == 1;
-        let state_to_hold = self.state_to_hold(&tried).await;
+        let is_news = tried.lock_failure().is_some() && self.spent.attempts == 1;
+        let state_to_hold = self.note_state_before_wait(&tried).await;
         let step = self.route(tried, began)?;
         if let Step::Replan = step {
             taken_stock?;
@@ -74,13 +74,13 @@ impl Run<'_> {
             .mention(&errors, if is_news { text::full } else { text::brief });
         self.announce(&errors, &step, wait);
         self.wait(wait).await?;
-        if let Step::AsTyped = step {
+        if let Step::AsTyped | Step::PlanAndAsk { .. } = step {
             self.require_same_inputs()?;
         }
         if let Some(state) = state_to_hold {
             self.require_state(&state).await?;
         }
-        Ok(step)
+        Ok(self.step_after_wait(step))
     }
 
     fn was_declined_at_engines_prompt(&self, tried: &Tried) -> bool {
@@ -224,6 +224,13 @@ impl Run<'_> {
         };
         if let Some(parallelism) = parallelism.flatten() {
             message += &format!(" with -parallelism={parallelism}");
+        }
+        if let Some(loosened) = self
+            .settings
+            .loosened()
+            .filter(|_| self.spent.attempts == 1)
+        {
+            self.journal.tell(&loosened);
         }
         let (next, most) = (self.spent.attempts + 1, self.settings.max_attempts);
         self.journal

@@ -7,13 +7,12 @@ use crate::engine::Fingerprint;
 use crate::output::Action;
 use crate::plan::State;
 use crate::policy::decision::Stop;
-use crate::recovery::approach::Approach;
 use crate::recovery::planner::Made;
 use crate::report::StopReason;
 use crate::settings::Scope;
 
 impl Run<'_> {
-    fn is_guarded(&self) -> bool {
+    pub(super) fn is_guarded(&self) -> bool {
         self.scope() != Scope::Any
     }
 
@@ -88,20 +87,6 @@ impl Run<'_> {
             true => Ok(()),
             false => Err(Stop::state_changed()),
         }
-    }
-
-    /// The state that must still stand when an unreviewed plan is made afresh. Whoever holds a
-    /// lock is expected to write, so waiting for one is as if the command had started later.
-    pub(super) async fn state_to_hold(&mut self, tried: &Tried) -> Option<State> {
-        let is_unreviewed = matches!(
-            self.approach,
-            Approach::Announced | Approach::Split { asks: false }
-        );
-        let has_no_plan = self.approved.is_none() && self.approved_file.is_none();
-        if !(self.is_guarded() && is_unreviewed && has_no_plan) || tried.met_a_lock() {
-            return None;
-        }
-        self.planner.state(&self.selection).await.ok()
     }
 
     /// A state that cannot be read will stop the engine too.

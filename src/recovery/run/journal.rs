@@ -7,6 +7,7 @@ use crate::catalog::{Action, Catalog, Finding};
 use crate::engine::{Call, Exit, Finished};
 use crate::output::Reading;
 use crate::plan::Plan;
+use crate::policy::openness::Openness;
 use crate::recovery::console::Console;
 use crate::recovery::diagnosis::Diagnostician;
 use crate::recovery::planner::Planner;
@@ -23,6 +24,7 @@ pub struct Journal {
     pub attempts: Vec<Attempt>,
     pub console: Console,
     pub redactor: Redactor,
+    pub openness: Openness,
     pub engine_version: Option<String>,
     /// Why the team's patterns could not be loaded.
     pub catalog_fault: Option<String>,
@@ -41,6 +43,7 @@ impl Journal {
             attempts: Vec::new(),
             console: Console::new(quiet),
             redactor: Redactor::default(),
+            openness: Openness::NothingHidden,
             engine_version: None,
             catalog_fault: None,
             diagnostician: None,
@@ -68,7 +71,14 @@ impl Journal {
             duration_ms: millis(self.started.elapsed()),
             wait_ms: millis(self.wait),
             changes_done: steps_done(&finished.reading.steps),
+            new_values: Vec::new(),
         });
+        if let Some(plan) = &finished.reading.announcement
+            && finished.exit.code() != 0
+            && self.openness == Openness::NothingHidden
+        {
+            self.openness = Openness::of_printed_plan(plan);
+        }
     }
 
     /// An attempt that ended at the prompt, as the user's own command would have.
@@ -118,7 +128,8 @@ impl Journal {
 
     /// Makes a plan safe to speak of.
     pub fn hide_secrets_of(&mut self, plan: &mut Plan) {
-        self.hide(&plan.sensitive_values());
+        self.redactor.hide_plan(plan);
+        self.openness = Openness::Marked;
         plan.mark_all_if_unmarked();
     }
 

@@ -2,29 +2,34 @@
 
 mod asking;
 mod closing;
+mod evidence;
 mod failure;
 mod guards;
 mod journal;
 mod replan;
 mod verifying;
+mod waiting;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 
+use crate::policy::after_wait::Baseline;
 use crate::policy::approved::Approved;
 use crate::policy::backoff::Spent;
 use crate::policy::decision::{Stop, absolute_stop};
 use crate::policy::ledger::Ledger;
+use crate::policy::timeline::Timeline;
 use crate::recovery::approach::{self, Approach};
 use crate::recovery::planner::{Planner, Selection};
 use journal::Journal;
 
 use crate::engine::{Call, Engine, Fingerprint, Finished, Invocation, Output, SavedPlan};
+use crate::output::Diagnostic;
 use crate::plan::State;
-use crate::report::StopReason;
+use crate::report::{AppliedValue, StopReason};
 use crate::settings::{Settings, Verify};
 
 /// One run of tfw. Each of its phases is a file beside this one.
@@ -45,6 +50,15 @@ struct Run<'a> {
     inputs: Option<Fingerprint>,
     /// The state that the last apply left.
     state: Option<State>,
+    timeline: Timeline,
+    /// The state from before a wait, until the first plan has been checked against it.
+    baseline: Option<Baseline>,
+    /// The unreviewed values of the plan that is about to be applied.
+    new_values: Vec<AppliedValue>,
+    /// The objects that were changed by hand, and that the retry's plan was made to leave out.
+    left_alone: Vec<String>,
+    /// The tainted objects that a stopped run asks to keep.
+    to_untaint: Vec<String>,
     /// How many changes the verifying plan held.
     remaining_changes: Option<usize>,
 }
@@ -76,9 +90,9 @@ struct Tried {
 }
 
 impl Tried {
-    fn met_a_lock(&self) -> bool {
+    fn lock_failure(&self) -> Option<&Diagnostic> {
         let mut errors = self.finished.reading.diagnostics.iter();
-        errors.any(|error| error.is_lock_failure())
+        errors.find(|error| error.is_lock_failure())
     }
 }
 
@@ -116,6 +130,11 @@ impl<'a> Run<'a> {
             approved_file: None,
             inputs: None,
             state: None,
+            timeline: Timeline::default(),
+            baseline: None,
+            new_values: Vec::new(),
+            left_alone: Vec::new(),
+            to_untaint: Vec::new(),
             remaining_changes: None,
         }
     }
@@ -147,6 +166,7 @@ impl<'a> Run<'a> {
         match self.approach.clone() {
             Approach::Split { asks } => return Step::PlanAndAsk { asks },
             Approach::Saved(path) => {
+                self.timeline.is_planned_earlier = true;
                 self.inputs = Some(self.read_inputs());
                 self.adopt_file(path).await;
             }
@@ -175,12 +195,12 @@ impl<'a> Run<'a> {
             let planned = match &step {
                 Step::PlanAndAsk { asks } => self.plan_and_ask(*asks).await?,
                 Step::Replan => self.replan().await?,
-                Step::AsTyped => break self.call(self.typed_call()).await?,
+                Step::AsTyped => break self.call(self.typed_call(), &step).await?,
                 Step::Apply(file) => {
                     let call = self
                         .planner
                         .apply_call(&self.selection, &file.path, &file.saved);
-                    break self.call(call).await?;
+                    break self.call(call, &step).await?;
                 }
             };
             match planned {
@@ -189,6 +209,11 @@ impl<'a> Run<'a> {
             }
         };
         self.journal.end_attempt(&call, &finished, &self.planner);
+        // A plan that met a lock is applied by a later attempt.
+        let has_applied = !finished.reading.steps.is_empty() || self.has_succeeded(&finished);
+        if let Some(attempt) = self.journal.attempts.last_mut().filter(|_| has_applied) {
+            attempt.new_values = std::mem::take(&mut self.new_values);
+        }
         // The verifying plan will show for certain what the printed one only suggests.
         let will_verify = self.settings.verify == Verify::Always && self.is_apply(&step);
         if !(will_verify && self.has_succeeded(&finished)) {
@@ -205,11 +230,17 @@ impl<'a> Run<'a> {
         call
     }
 
-    async fn call(&mut self, call: Call) -> Result<(Call, Finished), Stop> {
+    async fn call(&mut self, call: Call, step: &Step) -> Result<(Call, Finished), Stop> {
         if self.planner.supervisor.is_interrupted() {
             return Err(Stop::interrupted());
         }
-        match self.planner.run(&call).await {
+        let start = SystemTime::now();
+        let finished = self.planner.run(&call).await;
+        match self.is_apply(step) {
+            true => self.timeline.applies.push(start..SystemTime::now()),
+            false => self.timeline.plans.push(start..SystemTime::now()),
+        }
+        match finished {
             Ok(mut finished) => {
                 // A partial reading is never retried, so only what was left open still matters.
                 if finished.reading.incomplete.is_some() {

@@ -1,21 +1,29 @@
 //! A retry after an apply has begun: a silent plan, and the approval check.
 
 use std::io::IsTerminal;
+use std::time::SystemTime;
 
+use super::evidence::{Past, gather};
 use super::{PlanFile, Planned, Run, Step};
-use crate::engine::discard_typed_input;
+use crate::engine::{Call, Finished, Flag, discard_typed_input};
 use crate::output::Action;
-use crate::policy::approval::check;
+use crate::plan::State;
+use crate::policy::approval::{Rules, check};
 use crate::policy::approved::Approved;
 use crate::policy::decision::Stop;
+use crate::policy::failed_update;
+use crate::policy::ledger::UpdateFate;
 use crate::recovery::approach::Approach;
-use crate::recovery::planner::{Made, PlanFailure};
-use crate::report::StopReason;
+use crate::recovery::planner::{Made, PlanFailure, Selection};
+use crate::report::{AppliedValue, StopReason};
 use crate::settings::Scope;
 
 impl Run<'_> {
     pub(super) fn scope(&self) -> Scope {
-        self.approach.scope(self.settings)
+        match self.approach {
+            Approach::Split { asks: false } => Approach::Announced.scope(self.settings),
+            _ => self.approach.scope(self.settings),
+        }
     }
 
     /// Reads the approved file's changes and variables, once.
@@ -76,8 +84,42 @@ impl Run<'_> {
         }
         self.require_same_inputs()?;
         self.selection.replacements = self.owed_replacements();
+        let mut made = match self.plan_again(&self.selection.clone()).await? {
+            Ok(made) => made,
+            Err(failed) => return Ok(Err(failed)),
+        };
+        let mut judged = self.judge(&made);
+        for (address, fate) in std::mem::take(&mut judged.failed_updates) {
+            self.ledger.settle_update(&address, fate);
+        }
+        if let Some(drifted) = judged.drifted_bystanders.take()
+            && let Some(narrower) = self.plan_around(&drifted).await?
+        {
+            let narrower_judged = self.judge(&narrower);
+            if narrower_judged.refusals.is_empty() {
+                self.journal.tell(&format!(
+                    "changed outside this run, and left as it is; the next apply would undo that:\n  {}",
+                    drifted.join("\n  ")
+                ));
+                (made, judged, self.left_alone) = (narrower, narrower_judged, drifted);
+            }
+        }
+        self.approve(&made, judged).await?;
+        let Made { path, saved, .. } = made;
+        Ok(Ok(Step::Apply(Box::new(PlanFile { path, saved }))))
+    }
+
+    /// A silent plan that has passed the guards, or the call that failed.
+    async fn plan_again(
+        &mut self,
+        selection: &Selection,
+    ) -> Result<Result<Made, Box<(Call, Finished)>>, Stop> {
         let spinner = self.journal.console.spinner("planning again");
-        let mut made = match self.planner.plan(&self.selection).await {
+        let start = SystemTime::now();
+        let planned = self.planner.plan(selection).await;
+        self.timeline.plans.push(start..SystemTime::now());
+        drop(spinner);
+        let mut made = match planned {
             Ok(made) => made,
             Err(PlanFailure::Failed(failed)) => {
                 return self.require_same_root_module().map(|()| Err(failed));
@@ -86,43 +128,77 @@ impl Run<'_> {
                 return Err(Stop::unreadable("the new plan", cause));
             }
         };
-        drop(spinner);
         self.journal.hide_secrets_of(&mut made.plan);
         self.journal.learn_version(Some(&made.saved.engine_version));
         self.guard(&made)?;
         if made.plan.has_unmodelled_parts && self.scope() != Scope::Any {
             return Err(unmodelled());
         }
-        self.approve(&made).await?;
-        let Made { path, saved, .. } = made;
-        Ok(Ok(Step::Apply(Box::new(PlanFile { path, saved }))))
+        Ok(Ok(made))
     }
 
-    /// Checks the plan, and says how it departs from the approved one. Where a person is at the
-    /// terminal, they may approve what the scope does not.
-    async fn approve(&mut self, made: &Made) -> Result<(), Stop> {
-        let scope = self.scope();
-        let approved = self.approved.get_or_insert_default();
-        let review = check(approved, &made.plan.changes, &self.ledger, scope);
+    /// A plan that leaves the drifted objects alone by not refreshing. There is none after a failed
+    /// update or delete, which leaves a state that only a refresh puts right.
+    async fn plan_around(&mut self, drifted: &[String]) -> Result<Option<Made>, Stop> {
+        if self.ledger.needs_refresh() {
+            return Ok(None);
+        }
+        let mut selection = self.selection.clone();
+        selection.flags.push(Flag::new("refresh", "false"));
+        let made = self.plan_again(&selection).await?.ok();
+        Ok(made.filter(|made| !made.plan.pending().any(|c| drifted.contains(&c.address))))
+    }
+
+    fn judge(&mut self, made: &Made) -> Judged {
+        let rules = Rules {
+            scope: self.scope(),
+            is_chosen: self.settings.retry_scope.is_some(),
+        };
+        let no_state = State::default();
+        let past = Past {
+            approved: self.approved.get_or_insert_default(),
+            ledger: &self.ledger,
+            state: self.state.as_ref().unwrap_or(&no_state),
+            timeline: &self.timeline,
+        };
+        let evidence = gather(&past, made, self.planner.invocation.directory());
+        let diagnostician = self.journal.diagnostician(&self.planner, self.settings);
+        let review = check(&evidence, diagnostician.catalog.types(), rules);
         let redact = |value: &str| self.journal.redactor.text(value);
-        let departures = review.departures(&redact);
-        if review.is_accepted() {
-            let holds = review.summary(approved.changes().len());
-            let message = format!("the new plan holds {holds}. Applying.");
+        let owned = |addresses: Vec<&str>| addresses.into_iter().map(str::to_owned).collect();
+        Judged {
+            summary: review.summary(past.approved.changes().len()),
+            departures: review.departures(&redact),
+            refusals: review.refusals(&redact),
+            new_values: review.applied_values(&self.journal.record.findings, &redact),
+            drifted_bystanders: review.drifted_bystanders().map(owned),
+            to_untaint: owned(review.to_untaint().collect()),
+            failed_updates: failed_update::fates(&evidence),
+        }
+    }
+
+    /// Says how the plan departs from the approved one. Where a person is at the terminal, they
+    /// may approve what the rules do not.
+    async fn approve(&mut self, made: &Made, judged: Judged) -> Result<(), Stop> {
+        let departures = judged.departures.join("\n");
+        if judged.refusals.is_empty() {
+            let message = format!("the new plan holds {}. Applying.", judged.summary);
             match departures.is_empty() {
                 true => self.journal.console.comment(&message),
-                false => self
-                    .journal
-                    .tell(&format!("{message}\n{}", departures.join("\n"))),
+                false => self.journal.tell(&format!("{message}\n{departures}")),
             }
+            self.new_values = judged.new_values;
             return Ok(());
         }
-        let heading = format!("new plan goes beyond what was approved (scope {scope}):");
-        let refusal = format!("The {heading}\n{}", review.refusals(&redact).join("\n"));
-        if self.approach == (Approach::Split { asks: true }) && std::io::stdin().is_terminal() {
+        let scope = self.settings.retry_scope.map(|s| format!(" (scope {s})"));
+        let scope = scope.unwrap_or_default();
+        let heading = format!("new plan goes beyond what was approved{scope}:");
+        let can_ask =
+            self.approach == (Approach::Split { asks: true }) && std::io::stdin().is_terminal();
+        // The answer to an object that must be kept is not a "yes".
+        if can_ask && judged.to_untaint.is_empty() {
             self.journal.console.speak_up();
-            self.journal
-                .tell(&format!("the {heading}\n{}", departures.join("\n")));
+            self.journal.tell(&format!("the {heading}\n{departures}"));
             // What was typed ahead was not typed for this plan.
             discard_typed_input();
             if self.ask(&made.saved).await.is_ok() {
@@ -131,8 +207,25 @@ impl Run<'_> {
                 return Ok(());
             }
         }
+        self.to_untaint = judged.to_untaint;
+        let mut refusal = format!("The {heading}\n{}", judged.refusals.join("\n"));
+        if !self.to_untaint.is_empty() {
+            refusal += "\nCheck that what is tainted is sound, and keep it with `untaint`.";
+        }
         Err(Stop::new(StopReason::BeyondScope, refusal))
     }
+}
+
+/// The review of a plan, in the words and addresses that the run goes on with.
+struct Judged {
+    summary: String,
+    departures: Vec<String>,
+    /// Empty if the plan may be applied.
+    refusals: Vec<String>,
+    new_values: Vec<AppliedValue>,
+    drifted_bystanders: Option<Vec<String>>,
+    to_untaint: Vec<String>,
+    failed_updates: Vec<(String, UpdateFate)>,
 }
 
 fn unmodelled() -> Stop {

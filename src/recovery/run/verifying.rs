@@ -3,7 +3,7 @@
 use super::{Run, Tried};
 use crate::plan::Plan;
 use crate::policy::decision::Stop;
-use crate::policy::shortfall;
+use crate::policy::{failed_update, shortfall};
 use crate::recovery::approach::Approach;
 use crate::recovery::planner::PlanFailure;
 use crate::report::{StopReason, Verdict};
@@ -44,28 +44,18 @@ impl Run<'_> {
     }
 
     fn account_for_failed_updates(&mut self) -> Result<(), Stop> {
-        let swallowed: Vec<_> = shortfall::swallowed_updates(&self.ledger).collect();
-        if swallowed.is_empty() {
+        let unproven = failed_update::unproven(&self.ledger);
+        if unproven.is_empty() {
             return Ok(());
         }
-        let addresses: Vec<_> = swallowed.iter().map(|(address, _)| *address).collect();
-        let doubt = format!(
-            "The state has the new values of these updates, although their calls failed, so no \
-             retry made them:\n  {}\nCheck the real objects. If one is unchanged, change the value \
-             again or use -replace.",
-            addresses.join("\n  ")
+        let detail = format!(
+            "These updates failed, and may not have been made. The provider stored their new values \
+             all the same, so no plan shows them:\n  {}\nCheck the real objects. If one is \
+             unchanged, change the value again or use -replace.",
+            unproven.join("\n  ")
         );
-        if swallowed
-            .iter()
-            .any(|(_, history)| history.update_was_refused)
-        {
-            self.journal.record.verdict = Verdict::Stop;
-            return Err(Stop::new(StopReason::VerificationFailed, doubt));
-        }
-        self.journal.tell(&format!(
-            "warning: an update may not have been made.\n{doubt}"
-        ));
-        Ok(())
+        self.journal.record.verdict = Verdict::Stop;
+        Err(Stop::new(StopReason::VerificationFailed, detail))
     }
 
     async fn plan_once_more(&mut self, last: &Tried) -> Result<Plan, String> {
@@ -98,7 +88,13 @@ impl Run<'_> {
         self.remaining_changes = Some(remaining);
         if plan.pending().next().is_some() {
             let diagnostician = self.journal.diagnostician(&self.planner, self.settings);
-            let advice = diagnostician.advice_after_apply(plan);
+            let mut advice = diagnostician.advice_after_apply(plan);
+            // A change by hand is no perpetual diff, and has been named.
+            advice.retain(|f| {
+                f.address
+                    .as_ref()
+                    .is_none_or(|a| !self.left_alone.contains(a))
+            });
             self.journal.advise(advice, self.journal.attempt_number());
         } else if remaining > 0 {
             let outputs = plan.changed_outputs.join(", ");

@@ -8,7 +8,7 @@ use crate::report::digest::{self, Entry, Standing};
 use crate::report::group::{Group, MOST_VARIANTS, is_unknown};
 use crate::report::markup::{self, Document, block, code, item, paragraphs};
 use crate::report::prose::{capped, clipped, counted};
-use crate::report::{Attempt, Record, Verdict};
+use crate::report::{AppliedValue, Attempt, Record, Verdict};
 
 pub const FORMAT: Format = Format {
     name: "markdown",
@@ -34,6 +34,7 @@ pub fn render(record: &Record) -> String {
     }
     gist.iter().flatten().for_each(|part| document.add(part));
     document.add(&others(entries.get(1..).unwrap_or_default()));
+    document.add(&new_values(record));
 
     document.add_folded("Where things stand", changes(record));
     document.add_folded("Attempts and versions", attempts(record));
@@ -112,6 +113,27 @@ fn others(entries: &[Entry]) -> String {
         items.push(format!("- and {}", counted(count, "more finding")));
     }
     format!("**Also**\n\n{}", items.join("\n"))
+}
+
+fn new_values(record: &Record) -> String {
+    const LONGEST_VALUE: usize = 200;
+    let line = |value: &AppliedValue| {
+        let [old, new] = [&value.old, &value.new].map(|text| code(&clipped(text, LONGEST_VALUE)));
+        let place = [&value.address, &value.attribute].into_iter();
+        let place: Vec<_> = place.filter(|p| !p.is_empty()).map(|p| code(p)).collect();
+        let cause = value.cause.as_deref().map(markup::line);
+        let cause = cause.map_or_else(String::new, |cause| format!(", from {cause}"));
+        item(&format!("{}: {old} to {new}{cause}", place.join(" ")))
+    };
+    let values = record.attempts.iter().flatten().flat_map(|a| &a.new_values);
+    let lines: Vec<_> = values.map(line).collect();
+    match lines.is_empty() {
+        true => String::new(),
+        false => format!(
+            "**Applied without review**\n\n{}",
+            capped(&lines, 50).join("\n")
+        ),
+    }
 }
 
 fn mention(entry: &Entry) -> String {

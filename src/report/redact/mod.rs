@@ -12,7 +12,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::inert::printable;
-use super::{Attempt, Changes, EngineInfo, Record};
+use super::{AppliedValue, Attempt, Changes, EngineInfo, Record};
 use crate::catalog::Finding;
 use crate::plan::{Plan, scalars};
 use crate::source::parts_named_like_secrets;
@@ -106,12 +106,20 @@ impl Redactor {
     // Every field is spelt out, here and above, so that a new one cannot pass unredacted.
     pub fn record(&self, record: Record) -> Record {
         let addresses = |list: Vec<String>| list.iter().map(|a| self.address(a)).collect();
+        let value = |value: AppliedValue| AppliedValue {
+            address: self.address(&value.address),
+            attribute: self.text(&value.attribute),
+            old: self.text(&value.old),
+            new: self.text(&value.new),
+            cause: value.cause.map(|cause| self.text(&cause)),
+        };
         let attempt = |attempt: Attempt| Attempt {
             exit_code: attempt.exit_code,
             command: self.command(&attempt.command),
             duration_ms: attempt.duration_ms,
             wait_ms: attempt.wait_ms,
             changes_done: addresses(attempt.changes_done),
+            new_values: attempt.new_values.into_iter().map(value).collect(),
         };
         Record {
             format_version: record.format_version,

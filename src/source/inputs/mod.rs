@@ -63,6 +63,11 @@ pub struct Argument {
 }
 
 impl Trace {
+    pub fn inputs(&self) -> impl Iterator<Item = &Input> {
+        let arguments = self.arguments.iter().flat_map(|argument| &argument.inputs);
+        (arguments.chain(&self.instances).chain(&self.dependencies)).chain(&self.provider)
+    }
+
     /// The arguments that set the attribute at `path`, or a part of it.
     pub fn arguments_at<'a>(&'a self, path: &'a [Segment]) -> impl Iterator<Item = &'a Argument> {
         self.arguments.iter().filter(move |argument| {

@@ -4,6 +4,7 @@
 mod aws;
 mod compute_api;
 mod engine_features;
+mod harm;
 mod old_engines;
 mod perpetual;
 mod providers;

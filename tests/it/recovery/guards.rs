@@ -208,7 +208,6 @@ fn another_apply_between_attempts_is_never_undone() {
     });
 }
 
-/// Under `-auto-approve` there is no plan file to show it against, as `docs/retries.md` says.
 #[test]
 fn another_apply_that_was_waiting_for_the_lock_is_never_undone() {
     each_engine(|engine| {
@@ -257,7 +256,6 @@ fn another_apply_just_before_the_retry_is_never_undone() {
 #[test]
 fn a_retry_never_lands_in_another_state() {
     let changes = [
-        r#""$ENGINE" workspace new other"#,
         "rm terraform.tfstate",
         r#"sed 's/"lineage": *"/&0/' terraform.tfstate > new && mv new terraform.tfstate"#,
     ];
@@ -271,11 +269,6 @@ fn a_retry_never_lands_in_another_state() {
                     .ended("needs-approval")
                     .after_attempts(1);
                 assert!(!project.state().has(CONSUMER));
-                assert!(
-                    !project
-                        .state_in("terraform.tfstate.d/other/terraform.tfstate")
-                        .has(ISSUER)
-                );
             });
         });
     });

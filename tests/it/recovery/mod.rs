@@ -1,6 +1,8 @@
 //! What tfw retries on a real engine, what it refuses to, and what it says then.
 
+mod causes;
 mod guards;
+mod others;
 mod prompts;
 mod replacements;
 mod saved_plans;

@@ -131,8 +131,12 @@ fn a_retry_plan_that_grows_needs_approval() {
 #[test]
 fn a_value_that_never_settles_stops_after_the_second_failure() {
     each_engine(|engine| {
-        let project = Project::scenario(engine, "final-plan-never-toggle");
-        let run = project.tfw("apply -auto-approve").run();
+        let hcl = r#"resource "terraform_data" "a" { input = try(file("count"), "none") }"#;
+        // Each apply finds another value than its plan did.
+        let project = Project::new(engine, hcl);
+        project
+            .before_each_call(r#"[ "$subcommand" != apply ] || { sleep 0.1; printf x >> count; }"#);
+        let run = project.apply(Approval::SavedPlan, "");
         run.ended("failed")
             .exited(1)
             .because("not-converging")
@@ -140,6 +144,16 @@ fn a_value_that_never_settles_stops_after_the_second_failure() {
             .explained("Unless it changes with every apply");
         run.recorded("/findings/0/attempt", 1)
             .recorded("/findings/1/attempt", 2);
+    });
+}
+
+#[test]
+fn a_script_that_is_in_every_plan_does_not_run_again() {
+    each_engine(|engine| {
+        let project = Project::scenario(engine, "final-plan-never-toggle");
+        let run = project.tfw("apply -auto-approve").run();
+        run.ended("needs-approval").after_attempts(1);
+        assert!(project.has("mode.txt"));
     });
 }
 

@@ -54,10 +54,10 @@ struct Planning {
 }
 
 impl Run<'_> {
-    /// A plan of what is left, and its apply.
+    /// A plan of what is left and its apply, after keeping what must not be replaced.
     pub(super) fn review_commands(&self, replacements: Vec<String>) -> Vec<String> {
         let (planner, redactor) = (&self.planner, &self.journal.redactor);
-        let options = Options::new(planner, redactor);
+        let options = Options::new(planner, &self.journal);
         let planning = self.planning(&options, replacements);
         let engine = planner.supervisor.engine().name();
         let program = match self.settings.engine.is_none() && engine == "terraform" {
@@ -73,6 +73,7 @@ impl Run<'_> {
             &program,
         );
         let access = options.words(&planner.invocation.flags_for(&[Role::Access]));
+        let is_redacted = |text: &str| redactor.command(text) != text;
         let command = |subcommand: &str, words: Vec<String>| {
             let words = [
                 planning.environment.clone(),
@@ -81,9 +82,7 @@ impl Run<'_> {
                 access.clone(),
                 words,
             ];
-            shell::guarded(words.concat().join(" "), |text| {
-                redactor.command(text) != text
-            })
+            shell::guarded(words.concat().join(" "), is_redacted)
         };
         let out = format!("-out={REVIEW_FILE}");
         let plan = [
@@ -100,7 +99,22 @@ impl Run<'_> {
             apply.extend(planning.variables.iter().cloned());
         }
         apply.push(REVIEW_FILE.to_owned());
-        vec![command("plan", plan.concat()), command("apply", apply)]
+        let state = planner.invocation.values("state").last();
+        let state = state.map(|path| Flag::new("state", path).to_shell());
+        let untaint = |address: &String| {
+            let words = [
+                Some(program.clone()),
+                Some("untaint".to_owned()),
+                state.clone(),
+            ];
+            let words = words
+                .into_iter()
+                .flatten()
+                .chain([quote(address).into_owned()]);
+            shell::guarded(words.collect::<Vec<_>>().join(" "), is_redacted)
+        };
+        let review = [command("plan", plan.concat()), command("apply", apply)];
+        self.to_untaint.iter().map(untaint).chain(review).collect()
     }
 
     /// Gives each of the engine's commands in the findings the run's flags that it takes.
@@ -108,7 +122,7 @@ impl Run<'_> {
         let mut findings = std::mem::take(&mut self.journal.record.findings);
         let (planner, redactor) = (&self.planner, &self.journal.redactor);
         let (invocation, engine) = (&planner.invocation, engine_command(planner));
-        let options = Options::new(planner, redactor);
+        let options = Options::new(planner, &self.journal);
         let planning = self.planning(&options, Vec::new());
         let named = |names: &[&str]| {
             let mut flags = invocation.flags().to_vec();

@@ -1,32 +1,29 @@
 //! The variables and flags that a printed command needs, in a shell that has none of the run's.
 
-use std::path::Path;
-
-use regex::Regex;
 use serde_json::Value;
 
 use super::shell;
-use crate::engine::{Flag, Role, is_configuration_file};
+use crate::engine::{Flag, Role};
 use crate::recovery::planner::{PlannedVariable, Planner};
+use crate::recovery::run::journal::Journal;
 use crate::recovery::secrets::{environment_variables, is_secret_variable};
-use crate::report::Redactor;
 use crate::source::{RootModule, read_values};
 
 pub struct Options<'a> {
     planner: &'a Planner,
-    redactor: &'a Redactor,
+    journal: &'a Journal,
     root: RootModule,
     /// Those of the plan file that the user named. They outrank what the run itself was given.
     planned: &'a [PlannedVariable],
 }
 
 impl<'a> Options<'a> {
-    pub fn new(planner: &'a Planner, redactor: &'a Redactor) -> Self {
+    pub fn new(planner: &'a Planner, journal: &'a Journal) -> Self {
         let names_a_plan = !planner.invocation.operands().is_empty();
         let planned = (planner.planned_variables.as_deref()).filter(|_| names_a_plan);
         Self {
             planner,
-            redactor,
+            journal,
             root: RootModule::read(planner.invocation.directory()),
             planned: planned.unwrap_or_default(),
         }
@@ -50,7 +47,7 @@ impl<'a> Options<'a> {
     pub fn environment(&self) -> Vec<String> {
         let mut given: Vec<_> = environment_variables().collect();
         given.retain(|(name, _)| !self.is_planned(name));
-        given.retain(|(name, _)| is_declared(name, self.planner.invocation.directory()));
+        given.retain(|(name, _)| self.root.declares(name));
         given.sort();
         let word = |(name, value): &(String, String)| {
             let shown = self.can_show(name, value).then_some(value.as_str());
@@ -106,16 +103,7 @@ impl<'a> Options<'a> {
     fn can_show(&self, name: &str, value: &str) -> bool {
         !is_secret_variable(name, &self.root)
             && shell::survives_printing(value)
-            && self.redactor.text(value) == value
+            && self.journal.openness.allows(value)
+            && self.journal.redactor.text(value) == value
     }
-}
-
-fn is_declared(variable: &str, directory: &Path) -> bool {
-    let name = regex::escape(variable);
-    let declaration = Regex::new(&format!(r#"variable\s+"?{name}["\s{{]|"{name}"\s*:"#));
-    let entries = std::fs::read_dir(directory).into_iter().flatten().flatten();
-    let mut texts = entries
-        .filter(|entry| is_configuration_file(&entry.file_name().to_string_lossy()))
-        .filter_map(|entry| std::fs::read_to_string(entry.path()).ok());
-    declaration.is_ok_and(|declaration| texts.any(|text| declaration.is_match(&text)))
 }

@@ -1,0 +1,102 @@
+//! What others changed stands, and a failed update is told apart from it.
+
+use super::*;
+use crate::policy::failed_update::fates;
+use crate::policy::ledger::UpdateFate;
+
+/// An update from 1 to 2 of `size` and of the secret `password` has failed.
+fn after_failed_update(left: Value, refreshed: Value) -> Case {
+    let wanted = json!({"size": 2, "password": 2, "open": true});
+    let original = json!({"size": 1, "password": 1, "open": true});
+    let mut retry = with_values(Action::Update, refreshed.clone(), wanted.clone());
+    retry.values.as_mut().unwrap().after_sensitive = json!({"password": true});
+    let argument = |name: &str| ("a.a".to_owned(), name.to_owned(), Vec::new());
+    Case {
+        retry: (refreshed != wanted).then_some(retry).into_iter().collect(),
+        approved: vec![with_values(Action::Update, original, wanted)],
+        ledger: ledger(&[step("a.a", Operation::Update, false)], &[]),
+        left: vec![("a.a".to_owned(), left)],
+        refreshed: vec![("a.a".to_owned(), refreshed)],
+        arguments: ["size", "password", "open"].map(argument).into(),
+        files: Vec::new(),
+    }
+}
+
+fn object(size: u8, password: u8, open: bool) -> Value {
+    json!({"size": size, "password": password, "open": open})
+}
+
+#[test]
+fn a_failed_update_is_proven_only_by_a_new_plan_or_a_refresh() {
+    use UpdateFate::*;
+    for (left, refreshed, fate) in [
+        ((1, 1), (1, 1), PlannedAgain),
+        ((2, 2), (1, 1), PlannedAgain),
+        ((1, 1), (2, 2), Arrived),
+        ((2, 2), (2, 2), Unproven),
+        ((2, 2), (1, 2), Unproven),
+        ((1, 2), (2, 2), Unproven),
+    ] {
+        let [left, refreshed] = [left, refreshed].map(|(size, word)| object(size, word, true));
+        let found = after_failed_update(left.clone(), refreshed.clone()).with_evidence(fates);
+        assert_eq!(found[0].1, fate, "{left}, then {refreshed}");
+    }
+}
+
+#[test]
+fn only_the_old_values_of_a_failed_update_may_be_overwritten() {
+    let drift = |name: &str| Some(Objection::Undoes(Undoing::Drift(Some(name.to_owned()))));
+    for (refreshed, objection) in [
+        (object(1, 1, true), None),
+        (object(9, 1, true), drift("size")),
+        (object(1, 1, false), drift("open")),
+    ] {
+        let case = after_failed_update(object(2, 2, true), refreshed);
+        assert_eq!(case.objection(), objection);
+    }
+}
+
+#[test]
+fn no_scope_but_any_undoes_a_change_by_hand() {
+    let (configured, by_hand) = (json!({"open": true}), json!({"open": false}));
+    let stored = |attributes: &Value| vec![("a.a".to_owned(), attributes.clone())];
+    let reverted = Case {
+        retry: vec![with_values(
+            Action::Update,
+            by_hand.clone(),
+            configured.clone(),
+        )],
+        left: stored(&configured),
+        refreshed: stored(&by_hand),
+        ..Case::default()
+    };
+    let made_again = Case {
+        retry: vec![create(configured.clone())],
+        left: stored(&configured),
+        ..Case::default()
+    };
+    for case in [reverted, made_again] {
+        assert_eq!(case.least_scope(), Scope::Any);
+        assert!(case.review(DEFAULT_RULES, |r| r.drifted_bystanders()
+            == Some(vec!["a.a"])));
+    }
+}
+
+#[test]
+fn an_object_that_another_run_created_first_is_not_taken_over() {
+    let theirs = json!({"x": "theirs"});
+    let case = Case {
+        approved: vec![change(Action::Create)],
+        retry: vec![with_values(
+            Action::Update,
+            theirs.clone(),
+            json!({"x": "ours"}),
+        )],
+        left: vec![("a.a".to_owned(), theirs)],
+        ..Case::default()
+    };
+    assert_eq!(
+        case.objection(),
+        Some(Objection::Undoes(Undoing::OtherRun(None)))
+    );
+}

@@ -1,0 +1,189 @@
+//! The values in a retry's change that nobody reviewed, and whether each has a cause.
+
+use serde_json::Value;
+
+use super::{Item, Objection, Standing};
+use crate::output::{Action, PrintedValues};
+use crate::plan::{Change, Difference, Segment, Side, Values, differences, format_path};
+use crate::policy::cause::{Causes, Verdict};
+use crate::policy::evidence::Evidence;
+use crate::policy::others::{is_printed_as, is_same_value, path_of};
+use crate::source::inputs::Argument;
+
+#[derive(Debug)]
+pub struct NewValue<'a> {
+    pub value: Difference<'a>,
+    pub cause: Verdict,
+}
+
+pub fn new_values<'a>(
+    item: &Item<'a>,
+    evidence: &Evidence,
+    causes: &mut Causes,
+) -> Vec<NewValue<'a>> {
+    let change = item.change;
+    let Some(values) = change.values.as_ref().filter(|_| writes_values(change)) else {
+        return Vec::new();
+    };
+    let found = match (item.standing, item.approved) {
+        (Standing::CreatesAgain | Standing::Forbidden, _) => Vec::new(),
+        (Standing::Addition | Standing::UpdatesOwn | Standing::ReplacesOwn, _) | (_, None) => {
+            further_values(change, values, evidence)
+        }
+        (_, Some(approved)) => match (&approved.values, &approved.printed) {
+            (Some(old), _) => departures(old, change, values),
+            (None, Some(printed)) => departures_from_print(printed, item, values),
+            (None, None) => Vec::new(),
+        },
+    };
+    let judge = |value: Difference<'a>| NewValue {
+        cause: match change.action {
+            Action::Create if item.standing == Standing::Addition => causes.of_instance(change),
+            _ => causes.of_value(change, &value),
+        },
+        value,
+    };
+    let mut judged: Vec<_> = found.into_iter().map(judge).collect();
+    judged.retain(|new| new.cause.is_ok() || !is_perpetual(item, &new.value));
+    judged
+}
+
+pub fn missing_cause(item: &Item, evidence: &Evidence, causes: &mut Causes) -> Option<Objection> {
+    let change = item.change;
+    let values = change.values.as_ref().filter(|_| writes_values(change));
+    let no_cause = |attribute, source| Some(Objection::NoCause { attribute, source });
+    if item.standing == Standing::Addition && change.action == Action::Create {
+        if let Err(source) = causes.of_instance(change) {
+            return no_cause(None, source);
+        }
+    } else if let Some(new) = item.new_values.iter().find(|new| new.cause.is_err()) {
+        let source = new.cause.clone().err().flatten();
+        return no_cause(Some(format_path(&new.value.path)), source);
+    } else if is_unaccounted_for(item)
+        && let Err(source) = causes.of_computed_value(change)
+    {
+        return no_cause(None, source);
+    }
+    // Where the approved plan shows no value to compare, the inputs are all there is to go by.
+    let (values, trace) = values.zip(evidence.traces.get(change.address.as_str()))?;
+    let is_unseen = |argument: &&Argument| {
+        let name = path_of(argument.keys.get(..1).unwrap_or_default());
+        (change.action != Action::Update || values.changes_at(&name))
+            && !item.approved.is_some_and(|old| shows(old, &argument.keys))
+    };
+    trace
+        .arguments
+        .iter()
+        .filter(is_unseen)
+        .find_map(|argument| {
+            let source = causes.foreign_input(&argument.inputs)?;
+            no_cause(Some(argument.keys.join(".")), Some(source))
+        })
+}
+
+fn writes_values(change: &Change) -> bool {
+    change.action == Action::Update || change.action.creates()
+}
+
+/// A further change that shows no value to judge it by.
+fn is_unaccounted_for(item: &Item) -> bool {
+    matches!(item.standing, Standing::Addition | Standing::ReplacesOwn)
+        && item.new_values.is_empty()
+}
+
+/// Whether the approved plan gave the whole value of an argument.
+fn shows(approved: &Change, keys: &[String]) -> bool {
+    match (&approved.values, &approved.printed) {
+        (Some(values), _) => {
+            let name = path_of(keys.get(..1).unwrap_or_default());
+            !values.after().at(&name).holds_unknown()
+        }
+        (None, Some(printed)) => printed.scalars.iter().any(|value| value.keys == keys),
+        (None, None) => false,
+    }
+}
+
+/// Where the retry would write something other than what was approved. A value that drifted, and
+/// that neither plan touches, is no such place.
+fn departures<'a>(old: &'a Values, retry: &Change, new: &'a Values) -> Vec<Difference<'a>> {
+    let mut found = differences(old.after(), new.after());
+    if retry.action == Action::Update {
+        found.retain(|value| old.changes_at(&value.path) || new.changes_at(&value.path));
+    }
+    found
+}
+
+/// The same, as far as a printed plan shows it.
+fn departures_from_print<'a>(
+    printed: &'a PrintedValues,
+    item: &Item<'a>,
+    values: &'a Values,
+) -> Vec<Difference<'a>> {
+    let mut found = Vec::new();
+    for scalar in &printed.scalars {
+        let path = path_of(&scalar.keys);
+        let (old, new) = (Side::plain(&scalar.after), values.after().at(&path));
+        if !new.is_unknown() && !is_printed_as(new.value, old.value) {
+            found.push(Difference { path, old, new });
+        }
+    }
+    if item.change.action == Action::Update {
+        let was_left_alone = |value: &Difference| !matches!(value.path.first(), Some(Segment::Key(name)) if printed.changed.contains(name));
+        let written = item.change.known_differences().into_iter();
+        found.extend(written.filter(was_left_alone));
+    }
+    found
+}
+
+/// What a change that the approved plan lacked would write. Attributes that the provider leaves
+/// unknown, or empty in another way, only follow from the others.
+fn further_values<'a>(
+    change: &Change,
+    values: &'a Values,
+    evidence: &Evidence,
+) -> Vec<Difference<'a>> {
+    let trace = evidence.traces.get(change.address.as_str());
+    let is_set = |path: &[Segment]| trace.is_some_and(|t| t.arguments_at(path).next().is_some());
+    let mut found = differences(values.before(), values.after());
+    if values.before.is_null() {
+        let names = values.after.as_object().into_iter().flatten();
+        let paths = names.map(|(name, _)| vec![Segment::Key(name.clone())]);
+        let whole = |path: Vec<_>| Difference {
+            old: values.before().at(&path),
+            new: values.after().at(&path),
+            path,
+        };
+        found = paths.filter(|path| is_set(path)).map(whole).collect();
+    }
+    found.retain(|value| {
+        let is_empty_twice = || is_empty(value.old.value) && is_empty(value.new.value);
+        match value.new.holds_unknown() {
+            true => is_set(&value.path),
+            false => change.action == Action::Update || !is_empty_twice(),
+        }
+    });
+    found
+}
+
+fn is_empty(value: &Value) -> bool {
+    *value == false || is_same_value(&Value::Null, value)
+}
+
+/// Whether a further update only writes what this run has written already, because the provider
+/// stores it differently. Any other value in the state may be another run's.
+fn is_perpetual(item: &Item, value: &Difference) -> bool {
+    let is_same_again = |approved: &Change| match (&approved.values, &approved.printed) {
+        (Some(old), _) => [(old.before(), value.old), (old.after(), value.new)]
+            .iter()
+            .all(|(old, now)| old.at(&value.path).value == now.value),
+        (None, Some(printed)) => printed.scalars.iter().any(|scalar| {
+            path_of(&scalar.keys) == value.path
+                && is_printed_as(value.old.value, &scalar.before)
+                && is_printed_as(value.new.value, &scalar.after)
+        }),
+        (None, None) => false,
+    };
+    item.standing == Standing::UpdatesOwn
+        && (is_same_value(value.old.value, value.new.value)
+            || item.approved.is_some_and(is_same_again))
+}

@@ -1,0 +1,67 @@
+//! Many providers store an update's new values although its call failed, and no refresh corrects
+//! one that the API does not return. The next plan then has nothing to do.
+
+use std::collections::BTreeSet;
+
+use super::evidence::Evidence;
+use super::ledger::{Ledger, UpdateFate};
+use super::others::is_same_value;
+use crate::output::Action;
+use crate::plan::Segment;
+
+/// What a retry's plan shows of each update that failed.
+pub fn fates(evidence: &Evidence) -> Vec<(String, UpdateFate)> {
+    let histories = evidence.ledger.histories();
+    let failed = histories.filter(|(_, history)| history.has_failed_update());
+    (failed.map(|(address, _)| (address.to_owned(), fate(address, evidence)))).collect()
+}
+
+/// After a successful retry: the updates that it did not make, or made only in part.
+pub fn unproven(ledger: &Ledger) -> Vec<&str> {
+    let doubted = ledger.histories().filter(|(_, history)| {
+        history.has_failed_update() || (history.has_unproven_update && !history.is_created())
+    });
+    doubted.map(|(address, _)| address).collect()
+}
+
+fn fate(address: &str, evidence: &Evidence) -> UpdateFate {
+    let arguments = evidence.traces.get(address).into_iter();
+    let arguments = arguments.flat_map(|trace| &trace.arguments);
+    let names: BTreeSet<_> = arguments.filter_map(|a| a.keys.first()).collect();
+    let approved = evidence.approved.at(address);
+    let was_to_change = |name: &str| approved.and_then(|change| change.changes_attribute(name));
+    let drift = evidence.objects.drift(address);
+    let is_refreshed = |name: &str| {
+        drift
+            .as_ref()
+            .is_some_and(|(left, found)| !is_same_value(&left[name], &found[name]))
+    };
+    let mut at_stake = (names.iter()).filter(|name| was_to_change(name) != Some(false));
+    let retry = evidence.objects.planned(address);
+    let Some(retry) = retry.filter(|change| change.is_pending()) else {
+        let has_arrived = at_stake.clone().any(|name| is_refreshed(name))
+            && at_stake.all(|name| is_refreshed(name) || was_to_change(name).is_none());
+        return match has_arrived {
+            true => UpdateFate::Arrived,
+            false => UpdateFate::Unproven,
+        };
+    };
+    let Some(values) = (retry.values.as_ref()).filter(|_| retry.action == Action::Update) else {
+        return UpdateFate::PlannedAgain;
+    };
+    // A change that no refresh explains shows that the provider kept the old values.
+    let kept_old_values = (names.iter())
+        .any(|name| retry.changes_attribute(name) == Some(true) && !is_refreshed(name));
+    // Secrets are what an API does not return.
+    let lacks_secret = at_stake.any(|name| {
+        let value = values.after().child(&Segment::Key((*name).clone()));
+        value.holds_sensitive()
+            && !value.value.is_null()
+            && retry.changes_attribute(name) == Some(false)
+            && !is_refreshed(name)
+    });
+    match lacks_secret && !kept_old_values {
+        true => UpdateFate::Unproven,
+        false => UpdateFate::PlannedAgain,
+    }
+}

@@ -1,0 +1,149 @@
+//! Whether a change would undo work that was done outside this run.
+
+use std::fmt;
+
+use serde_json::Value;
+
+use super::evidence::Evidence;
+use super::ledger::Progress;
+use crate::catalog::spelling;
+use crate::output::{Action, Reason};
+use crate::plan::{Change, Difference, Segment, Side, StoredObject, differences, format_path};
+
+/// Whose work, with the attribute that holds it. None is the object as a whole.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Undoing {
+    /// A change to the real object, which a refresh found.
+    Drift(Option<String>),
+    /// What another run wrote to the state.
+    OtherRun(Option<String>),
+}
+
+impl fmt::Display for Undoing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (what, who) = match self {
+            Self::Drift(what) => (what, "outside this run"),
+            Self::OtherRun(what) => (what, "by another run"),
+        };
+        let what = what.as_deref().unwrap_or("it");
+        write!(f, "This would undo a change made to {what} {who}.")
+    }
+}
+
+/// For a change in a retry's plan.
+pub fn undone_by(change: &Change, approved: Option<&Change>, all: &Evidence) -> Option<Undoing> {
+    let history = all.ledger.of(change.stored_address());
+    let was = approved.map_or(Action::NoOp, |approved| approved.action);
+    let left = all.objects.left.get(change.stored_address());
+    let refreshed = all.objects.refreshed.get(change.address.as_str());
+    let is_untouched = [history.create, history.update, history.delete] == [Progress::NotBegun; 3];
+    if is_untouched && left.is_some() {
+        if was == Action::Create {
+            return Some(Undoing::OtherRun(None));
+        }
+        if let Some(path) = approved.zip(left).and_then(|(a, left)| rewritten(a, left)) {
+            return Some(Undoing::OtherRun(Some(attribute_name(&path))));
+        }
+    }
+    // An object that was approved for deletion, or is half made, holds nothing worth keeping.
+    let is_doomed = was.deletes() && change.action != Action::Update && !history.is_created();
+    if is_doomed || change.reason == Some(Reason::Tainted) {
+        return None;
+    }
+    let Some(refreshed) = refreshed else {
+        let is_gone = left.is_some() && change.action == Action::Create;
+        return (is_gone && history.create == Progress::NotBegun).then_some(Undoing::Drift(None));
+    };
+    let left = left.filter(|left| !left.has_same_attributes(refreshed))?;
+    let (left, refreshed) = (left.attributes(), refreshed.attributes());
+    let mut undone = reverted(change, &left, &refreshed);
+    if history.update == Progress::Begun {
+        let is_all_drift = (change.known_differences().iter())
+            .all(|value| undone.iter().any(|d| overlap(&d.path, &value.path)));
+        let was_stored = |drift: &Difference| {
+            let planned = change.values.as_ref().map(|v| v.after().at(&drift.path));
+            planned.is_some_and(|planned| is_same_value(planned.value, drift.old.value))
+        };
+        undone.retain(|d| !(was_stored(d) && is_failed_update(d, approved, is_all_drift)));
+    }
+    let path = &undone.first()?.path;
+    Some(Undoing::Drift(Some(attribute_name(path))))
+}
+
+/// The differences between `earlier` and `later` at places that `change` then overwrites.
+pub fn reverted<'v>(change: &Change, earlier: &'v Value, later: &'v Value) -> Vec<Difference<'v>> {
+    let mut found = differences(Side::plain(earlier), Side::plain(later));
+    found.retain(|difference| {
+        let path = &difference.path;
+        let is_overwritten = change.values.as_ref().is_none_or(|values| {
+            let planned = differences(values.before().at(path), values.after().at(path));
+            let is_forced = values.replace_paths.iter().any(|p| overlap(p, path));
+            is_forced || planned.iter().any(|value| !value.new.is_unknown())
+        });
+        is_overwritten && !is_same_value(difference.old.value, difference.new.value)
+    });
+    found
+}
+
+/// The attribute's name alone, since the keys below it may be sensitive.
+pub fn attribute_name(path: &[Segment]) -> String {
+    format_path(path.get(..1).unwrap_or_default())
+}
+
+/// Many providers store an update's values although its call failed. A refresh then brings back
+/// the old ones, which is no work of anybody's. `is_all_drift` says that the plan holds nothing
+/// else, and is all there is to go by under `-json`.
+fn is_failed_update(drift: &Difference, approved: Option<&Change>, is_all_drift: bool) -> bool {
+    let (Some(approved), Some(Segment::Key(name))) = (approved, drift.path.first()) else {
+        return is_all_drift;
+    };
+    let found = drift.new.value;
+    let is_old_value = match (&approved.values, &approved.printed) {
+        (Some(values), _) => is_same_value(values.before().at(&drift.path).value, found),
+        (None, Some(printed)) => (printed.scalars.iter())
+            .filter(|scalar| path_of(&scalar.keys) == drift.path)
+            .all(|scalar| is_printed_as(found, &scalar.before)),
+        (None, None) => is_all_drift,
+    };
+    is_old_value && approved.changes_attribute(name) != Some(false)
+}
+
+/// Where the state no longer has the value that the printed plan started from. Against a plan file,
+/// the states themselves are compared.
+fn rewritten(approved: &Change, stored: &StoredObject) -> Option<Vec<Segment>> {
+    let scalars = &approved.printed.as_ref()?.scalars;
+    let attributes = stored.attributes();
+    let telling = scalars.iter();
+    let telling = telling.filter(|s| approved.action == Action::Update || s.keys == ["id"]);
+    let mut paths = telling.map(|scalar| (path_of(&scalar.keys), &scalar.before));
+    let (path, _) = paths
+        .find(|(path, before)| !is_printed_as(Side::plain(&attributes).at(path).value, before))?;
+    Some(path)
+}
+
+/// Equal, or two spellings of one value.
+pub fn is_same_value(a: &Value, b: &Value) -> bool {
+    a == b || spelling::relation(a, b).is_some()
+}
+
+fn overlap(a: &[Segment], b: &[Segment]) -> bool {
+    a.starts_with(b) || b.starts_with(a)
+}
+
+pub fn path_of(keys: &[String]) -> Vec<Segment> {
+    keys.iter().cloned().map(Segment::Key).collect()
+}
+
+/// A printed plan loses white space and control characters, and shows an empty value as none.
+pub fn is_printed_as(value: &Value, printed: &Value) -> bool {
+    fn visible(text: &str) -> impl Iterator<Item = char> {
+        text.chars()
+            .filter(|c| !c.is_whitespace() && !c.is_control())
+    }
+    match (value, printed) {
+        (Value::String(a), Value::String(b)) => visible(a).eq(visible(b)),
+        (Value::Number(a), Value::Number(b)) => a.as_f64() == b.as_f64(),
+        (Value::Null, other) | (other, Value::Null) => other.is_null() || other == "",
+        _ => value == printed,
+    }
+}
