@@ -6,10 +6,12 @@ mod reference;
 mod secrets;
 mod state;
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::output::{Action, PrintedValues, Reason};
+use crate::output::{Action, Announcement, PrintedValues, Reason};
 pub use difference::{Difference, Side, differences};
 pub use path::{Segment, format_path, parse_path};
 pub use reference::{
@@ -87,6 +89,23 @@ impl Plan {
         })
     }
 
+    /// Adds what the engine printed of the same plan's updates.
+    pub fn add_printed(&mut self, announcement: &Announcement) {
+        let updates = announcement
+            .changes
+            .iter()
+            .filter(|c| c.action == Action::Update);
+        let bodies: HashMap<_, _> = updates.map(|c| (&c.address, &c.body)).collect();
+        for change in self
+            .changes
+            .iter_mut()
+            .filter(|c| c.action == Action::Update)
+        {
+            let body = bodies.get(&change.address).and_then(|body| body.as_deref());
+            change.printed = body.map(PrintedValues::parse);
+        }
+    }
+
     /// The changes that alter an object or the state's hold on it.
     pub fn pending(&self) -> impl Iterator<Item = &Change> {
         self.changes.iter().filter(|change| change.is_pending())
@@ -120,7 +139,7 @@ impl Change {
     pub fn changes_attribute(&self, name: &str) -> Option<bool> {
         let path = [Segment::Key(name.to_owned())];
         let in_values = self.values.as_ref().map(|values| values.changes_at(&path));
-        in_values.or_else(|| Some(self.printed.as_ref()?.changed.contains(name)))
+        in_values.or_else(|| Some(self.printed.as_ref()?.changes(name)))
     }
 
     /// The address that the state and the run's steps give, where a move is still pending.

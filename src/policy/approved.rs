@@ -16,6 +16,7 @@ pub struct Approved {
     deposed: BTreeMap<String, Vec<usize>>,
     /// The data sources that it leaves to be read during the apply.
     deferred: BTreeSet<String>,
+    is_unannounced: bool,
 }
 
 /// Stands for the key of a deposed object where `-json` output gives none.
@@ -63,10 +64,18 @@ impl Approved {
     /// Terraform 0.12 and 0.13 announce nothing. The deletes that they began were in their plan.
     pub fn unannounced(steps: &[Step]) -> Self {
         let is_open_delete = |step: &&Step| step.operation == Operation::Delete && !step.finished;
-        Self::new(steps.iter().filter(is_open_delete).map(|step| Change {
+        let deletes = steps.iter().filter(is_open_delete).map(|step| Change {
             deposed: step.deposed.clone(),
             ..Change::bare(&step.address, Action::Delete)
-        }))
+        });
+        Self {
+            is_unannounced: true,
+            ..Self::new(deletes)
+        }
+    }
+
+    pub fn is_unannounced(&self) -> bool {
+        self.is_unannounced
     }
 
     pub fn changes(&self) -> &[Change] {

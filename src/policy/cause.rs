@@ -25,6 +25,8 @@ struct Account {
     foreign: Option<String>,
     /// A file that may have.
     doubt: Option<String>,
+    /// The cause is an object that this run changed, but perhaps not at the attribute in question.
+    is_unsure: bool,
 }
 
 /// The cause of a value, or why none will do. Both can follow "it comes from".
@@ -58,6 +60,7 @@ impl Account {
         self.cause = self.cause.take().or(other.cause);
         self.foreign = self.foreign.take().or(other.foreign);
         self.doubt = self.doubt.take().or(other.doubt);
+        self.is_unsure |= other.is_unsure;
         self.texts.extend(other.texts);
         self.texts.truncate(MOST_TEXTS);
     }
@@ -83,14 +86,21 @@ impl<'a, 'e> Causes<'a, 'e> {
         }
     }
 
-    pub fn of_value(&mut self, change: &Change, value: &Difference) -> Verdict {
+    /// `is_further` says that the approved plan had no such change to make. The value that it
+    /// overwrites may then be another run's, so a cause that is unsure must show in the text.
+    pub fn of_value(&mut self, change: &Change, value: &Difference, is_further: bool) -> Verdict {
         let trace = self.trace(&change.address).ok_or(None)?;
         let arguments: Vec<_> = trace.arguments_at(&value.path).collect();
         if arguments.is_empty() {
             return self.of_computed_value(change);
         }
         let account = self.of_inputs(arguments.iter().flat_map(|a| &a.inputs));
-        account.verdict((!value.new.is_unknown()).then_some((value.old.value, value.new.value)))
+        let known = (!value.new.is_unknown()).then_some((value.old.value, value.new.value));
+        let is_shown = || known.is_none_or(|(old, new)| is_made_of(old, new, &account.texts));
+        match is_further && account.is_unsure && !is_shown() {
+            true => Err(None),
+            false => account.verdict(known),
+        }
     }
 
     /// The provider may have worked it out from any argument. Each of those is judged by itself.
@@ -255,10 +265,14 @@ impl<'a, 'e> Causes<'a, 'e> {
         let path: Vec<_> = name.cloned().map(Segment::Key).into_iter().collect();
         let is_as_approved =
             was.is_some_and(|was| !was.holds_unknown() && differences(was, now).is_empty());
+        let has_arrived = history.has_failed_update() && pending.is_none();
         if is_as_approved && before_drift.is_none() {
             Account::default()
-        } else if history.is_created() || history.is_updated() {
-            caused("this run set")
+        } else if history.is_created() || history.is_updated() || has_arrived {
+            Account {
+                is_unsure: was.is_none(),
+                ..caused("this run set")
+            }
         } else if history.delete == Progress::Finished && pending.is_none() {
             caused("this run destroyed")
         } else if was.is_some_and(Side::holds_unknown) {

@@ -50,6 +50,8 @@ pub struct History {
     /// A provisioner has begun, and no team's pattern asked for it to run again.
     pub ran_create_script: bool,
     pub ran_destroy_script: bool,
+    /// Its last update ended in an inconsistency, and not in a failed call.
+    was_update_inconsistent: bool,
     /// An update failed, and the state holds new values that nothing shows to have arrived.
     pub has_unproven_update: bool,
     /// The attributes that an inconsistency error named. An empty path is the whole object.
@@ -64,6 +66,7 @@ static UNTOUCHED: History = History {
     is_read: false,
     ran_create_script: false,
     ran_destroy_script: false,
+    was_update_inconsistent: false,
     has_unproven_update: false,
     inconsistent: Vec::new(),
 };
@@ -103,7 +106,7 @@ impl Ledger {
                 Operation::Create => history.ran_create_script |= ran_script,
                 Operation::Delete => history.ran_destroy_script |= ran_script,
                 Operation::Read => history.is_read |= step.finished,
-                Operation::Update => {}
+                Operation::Update => history.was_update_inconsistent = false,
             }
             if step.operation != Operation::Delete && step.finished {
                 self.completed.insert(step.address.clone());
@@ -122,6 +125,7 @@ impl Ledger {
             return;
         };
         let history = self.objects.entry(address.clone()).or_default();
+        history.was_update_inconsistent = true;
         match (&error.attribute, error.line) {
             // A function's result, which may feed any attribute.
             (_, Some(_)) => history.inconsistent.push(Vec::new()),
@@ -197,9 +201,8 @@ impl History {
         self.update == Progress::Finished
     }
 
-    /// An update whose call failed. One that an inconsistency ended never reached the API.
     pub fn has_failed_update(&self) -> bool {
-        self.update == Progress::Begun && !self.is_created() && self.inconsistent.is_empty()
+        self.update == Progress::Begun && !self.is_created() && !self.was_update_inconsistent
     }
 
     pub fn was_inconsistent_at(&self, path: &[Segment]) -> bool {

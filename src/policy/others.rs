@@ -17,6 +17,8 @@ pub enum Undoing {
     Drift(Option<String>),
     /// What another run wrote to the state.
     OtherRun(Option<String>),
+    /// A value that a failed update may have left, or else a change by hand.
+    Unsure(String),
 }
 
 impl fmt::Display for Undoing {
@@ -24,6 +26,13 @@ impl fmt::Display for Undoing {
         let (what, who) = match self {
             Self::Drift(what) => (what, "outside this run"),
             Self::OtherRun(what) => (what, "by another run"),
+            Self::Unsure(what) => {
+                return write!(
+                    f,
+                    "{what} has changed since the first plan, and tfw cannot tell the failed \
+                     update's work from a change by hand."
+                );
+            }
         };
         let what = what.as_deref().unwrap_or("it");
         write!(f, "This would undo a change made to {what} {who}.")
@@ -54,20 +63,43 @@ pub fn undone_by(change: &Change, approved: Option<&Change>, all: &Evidence) -> 
         let is_gone = left.is_some() && change.action == Action::Create;
         return (is_gone && history.create == Progress::NotBegun).then_some(Undoing::Drift(None));
     };
-    let left = left.filter(|left| !left.has_same_attributes(refreshed))?;
-    let (left, refreshed) = (left.attributes(), refreshed.attributes());
-    let mut undone = reverted(change, &left, &refreshed);
-    if history.update == Progress::Begun {
-        let is_all_drift = (change.known_differences().iter())
-            .all(|value| undone.iter().any(|d| overlap(&d.path, &value.path)));
-        let was_stored = |drift: &Difference| {
-            let planned = change.values.as_ref().map(|v| v.after().at(&drift.path));
-            planned.is_some_and(|planned| is_same_value(planned.value, drift.old.value))
-        };
-        undone.retain(|d| !(was_stored(d) && is_failed_update(d, approved, is_all_drift)));
+    let drifted = left.filter(|left| !left.has_same_attributes(refreshed));
+    let drifted = drifted.and_then(|left| {
+        let (left, refreshed) = (left.attributes(), refreshed.attributes());
+        Some(attribute_name(
+            &reverted(change, &left, &refreshed).first()?.path,
+        ))
+    });
+    match history.update {
+        Progress::Begun => after_failed_update(change, approved, drifted),
+        _ => drifted.map(|name| Undoing::Drift(Some(name))),
     }
-    let path = &undone.first()?.path;
-    Some(Undoing::Drift(Some(attribute_name(path))))
+}
+
+/// A provider may store an update's values although its call failed, or read the object again. So
+/// the state that it left says little, and the object is compared with the approved plan.
+fn after_failed_update(
+    retry: &Change,
+    approved: Option<&Change>,
+    drifted: Option<String>,
+) -> Option<Undoing> {
+    let (planned, printed) = approved.map_or((&None, &None), |c| (&c.values, &c.printed));
+    let name = match (planned, printed.as_ref().zip(retry.printed.as_ref())) {
+        (Some(planned), _) => {
+            let now = &retry.values.as_ref()?.before;
+            attribute_name(&reverted(retry, &planned.before, now).first()?.path)
+        }
+        (None, Some((first, again))) => {
+            let written = retry.known_differences().into_iter();
+            let mut names = written.map(|value| attribute_name(&value.path));
+            names.find(|name| !first.covers(again, name))?
+        }
+        (None, None) => drifted?,
+    };
+    Some(match approved.and_then(|c| c.changes_attribute(&name)) {
+        Some(false) => Undoing::Drift(Some(name)),
+        _ => Undoing::Unsure(name),
+    })
 }
 
 /// The differences between `earlier` and `later` at places that `change` then overwrites.
@@ -88,24 +120,6 @@ pub fn reverted<'v>(change: &Change, earlier: &'v Value, later: &'v Value) -> Ve
 /// The attribute's name alone, since the keys below it may be sensitive.
 pub fn attribute_name(path: &[Segment]) -> String {
     format_path(path.get(..1).unwrap_or_default())
-}
-
-/// Many providers store an update's values although its call failed. A refresh then brings back
-/// the old ones, which is no work of anybody's. `is_all_drift` says that the plan holds nothing
-/// else, and is all there is to go by under `-json`.
-fn is_failed_update(drift: &Difference, approved: Option<&Change>, is_all_drift: bool) -> bool {
-    let (Some(approved), Some(Segment::Key(name))) = (approved, drift.path.first()) else {
-        return is_all_drift;
-    };
-    let found = drift.new.value;
-    let is_old_value = match (&approved.values, &approved.printed) {
-        (Some(values), _) => is_same_value(values.before().at(&drift.path).value, found),
-        (None, Some(printed)) => (printed.scalars.iter())
-            .filter(|scalar| path_of(&scalar.keys) == drift.path)
-            .all(|scalar| is_printed_as(found, &scalar.before)),
-        (None, None) => is_all_drift,
-    };
-    is_old_value && approved.changes_attribute(name) != Some(false)
 }
 
 /// Where the state no longer has the value that the printed plan started from. Against a plan file,

@@ -241,12 +241,15 @@ impl Planner {
             return Err(PlanFailure::Failed(Box::new((call, finished))));
         }
         let saved = SavedPlan::read(&path).map_err(PlanFailure::Unreadable)?;
-        let plan = match finished.has_planned_nothing() {
+        let mut plan = match finished.has_planned_nothing() {
             true => Plan::default(),
             false => {
                 (self.show(&path, &saved, selection).await).map_err(PlanFailure::Unreadable)?
             }
         };
+        if let Some(announcement) = &finished.reading.announcement {
+            plan.add_printed(announcement);
+        }
         Ok(Made { path, saved, plan })
     }
 

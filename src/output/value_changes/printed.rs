@@ -1,15 +1,13 @@
 //! What the printed block of one change says for certain.
 
-use std::collections::BTreeSet;
-
 use serde_json::Value;
 
 use super::tree::{self, Body, Mark, Node};
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default)]
 pub struct PrintedValues {
     /// The top-level attributes and blocks that change.
-    pub changed: BTreeSet<String>,
+    changed: Vec<Node>,
     /// The strings, numbers and bools among them, outside lists, blocks and JSON documents. The
     /// engine hides parts of those, and the rest cannot be matched with plan JSON.
     pub scalars: Vec<PrintedValue>,
@@ -24,14 +22,27 @@ pub struct PrintedValue {
 
 impl PrintedValues {
     pub fn parse(body: &str) -> Self {
-        let nodes = tree::parse(body);
-        let changed = nodes.iter().filter(|node| node.mark != Mark::Kept);
-        let mut printed = Self {
-            changed: changed.filter_map(|node| node.key.clone()).collect(),
-            scalars: Vec::new(),
-        };
+        let mut nodes = tree::parse(body);
+        nodes.retain(|node| node.mark != Mark::Kept);
+        let mut printed = Self::default();
         printed.add_scalars(&[], &nodes);
+        printed.changed = nodes;
         printed
+    }
+
+    pub fn changes(&self, name: &str) -> bool {
+        !self.named(name).is_empty()
+    }
+
+    /// Whether all that a later plan changes in an attribute is printed here too. What this one
+    /// hides or leaves unknown may be anything there.
+    pub fn covers(&self, later: &Self, name: &str) -> bool {
+        covers(self.named(name), later.named(name))
+    }
+
+    fn named(&self, name: &str) -> Vec<&Node> {
+        let is_named = |node: &&Node| node.key.as_deref() == Some(name);
+        self.changed.iter().filter(is_named).collect()
     }
 
     fn add_scalars(&mut self, parent: &[String], nodes: &[Node]) {
@@ -64,6 +75,23 @@ impl PrintedValues {
     }
 }
 
+fn covers(earlier: Vec<&Node>, later: Vec<&Node>) -> bool {
+    let agrees = |a: &Node, b: &Node| {
+        use Body::{Block, Json, List, Object, Unreadable};
+        (a.mark, &a.key) == (b.mark, &b.key)
+            && match (&a.body, &b.body) {
+                (Unreadable, _) => true,
+                (Json { inner: a, .. }, Json { inner: b, .. })
+                | (Object(a), Object(b))
+                | (Block(a), Block(b))
+                | (List(a), List(b)) => covers(a.iter().collect(), b.iter().collect()),
+                (a, b) => a == b,
+            }
+    };
+    let mut changed = later.iter().filter(|node| node.mark != Mark::Kept);
+    changed.all(|node| earlier.iter().any(|first| agrees(first, node)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -83,13 +111,26 @@ mod tests {
         }
 "#,
         );
-        let changed: Vec<_> = printed.changed.iter().collect();
-        assert_eq!(changed, ["arn", "password", "rule", "tags"]);
+        let names = ["arn", "id", "password", "rule", "tags"];
+        assert_eq!(
+            names.map(|name| printed.changes(name)),
+            [true, false, true, true, true]
+        );
         let tag = PrintedValue {
             keys: vec!["tags".to_owned(), "Env".to_owned()],
             before: "dev".into(),
             after: "prod".into(),
         };
         assert_eq!(printed.scalars, [tag]);
+    }
+
+    #[test]
+    fn a_change_is_covered_only_if_nothing_joins_it() {
+        let rule = |lines: &str| PrintedValues::parse(&format!("~ rule {{\n{lines}\n}}"));
+        let first = rule("~ port = 1 -> (known after apply)");
+        assert!(first.covers(&rule("~ port = 1 -> 2"), "rule"));
+        let more = rule("~ open = false -> true\n~ port = 1 -> 2");
+        assert!(!first.covers(&more, "rule"));
+        assert!(more.covers(&rule("~ port = 1 -> 2"), "rule"));
     }
 }

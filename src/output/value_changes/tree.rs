@@ -17,7 +17,7 @@ pub enum Mark {
     Updated,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Node {
     pub mark: Mark,
     /// None for an element of a list.
@@ -26,7 +26,7 @@ pub struct Node {
     pub body: Body,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Body {
     Plain(Value),
     Changed(Value, Value),

@@ -7,6 +7,7 @@ use crate::output::{Action, PrintedValues};
 use crate::plan::{Change, Difference, Segment, Side, Values, differences, format_path};
 use crate::policy::cause::{Causes, Verdict};
 use crate::policy::evidence::Evidence;
+use crate::policy::ledger::Progress;
 use crate::policy::others::{is_printed_as, is_same_value, path_of};
 use crate::source::inputs::Argument;
 
@@ -25,11 +26,15 @@ pub fn new_values<'a>(
     let Some(values) = change.values.as_ref().filter(|_| writes_values(change)) else {
         return Vec::new();
     };
+    let is_further = matches!(
+        item.standing,
+        Standing::Addition | Standing::UpdatesOwn | Standing::ReplacesOwn
+    );
     let found = match (item.standing, item.approved) {
         (Standing::CreatesAgain | Standing::Forbidden, _) => Vec::new(),
-        (Standing::Addition | Standing::UpdatesOwn | Standing::ReplacesOwn, _) | (_, None) => {
-            further_values(change, values, evidence)
-        }
+        _ if is_presumed_approved(item, evidence) => Vec::new(),
+        _ if is_further => further_values(change, values, evidence),
+        (_, None) => Vec::new(),
         (_, Some(approved)) => match (&approved.values, &approved.printed) {
             (Some(old), _) => departures(old, change, values),
             (None, Some(printed)) => departures_from_print(printed, item, values),
@@ -39,7 +44,9 @@ pub fn new_values<'a>(
     let judge = |value: Difference<'a>| NewValue {
         cause: match change.action {
             Action::Create if item.standing == Standing::Addition => causes.of_instance(change),
-            _ => causes.of_value(change, &value),
+            // The approved value was written once, so something has come in between.
+            _ if is_further && is_approved_value(item, &value) => Err(None),
+            _ => causes.of_value(change, &value, is_further),
         },
         value,
     };
@@ -50,20 +57,25 @@ pub fn new_values<'a>(
 
 pub fn missing_cause(item: &Item, evidence: &Evidence, causes: &mut Causes) -> Option<Objection> {
     let change = item.change;
-    let values = change.values.as_ref().filter(|_| writes_values(change));
     let no_cause = |attribute, source| Some(Objection::NoCause { attribute, source });
-    if item.standing == Standing::Addition && change.action == Action::Create {
-        if let Err(source) = causes.of_instance(change) {
-            return no_cause(None, source);
+    let whole = match (item.standing, change.action) {
+        _ if is_presumed_approved(item, evidence) => None,
+        (Standing::Addition, Action::Create) => causes.of_instance(change).err(),
+        // A further change that shows no value to judge it by.
+        (Standing::Addition | Standing::ReplacesOwn, _) if item.new_values.is_empty() => {
+            causes.of_computed_value(change).err()
         }
-    } else if let Some(new) = item.new_values.iter().find(|new| new.cause.is_err()) {
-        let source = new.cause.clone().err().flatten();
-        return no_cause(Some(format_path(&new.value.path)), source);
-    } else if is_unaccounted_for(item)
-        && let Err(source) = causes.of_computed_value(change)
-    {
+        _ => None,
+    };
+    if let Some(source) = whole {
         return no_cause(None, source);
     }
+    for new in &item.new_values {
+        if let Err(source) = &new.cause {
+            return no_cause(Some(format_path(&new.value.path)), source.clone());
+        }
+    }
+    let values = change.values.as_ref().filter(|_| writes_values(change));
     // Where the approved plan shows no value to compare, the inputs are all there is to go by.
     let (values, trace) = values.zip(evidence.traces.get(change.address.as_str()))?;
     let is_unseen = |argument: &&Argument| {
@@ -85,10 +97,28 @@ fn writes_values(change: &Change) -> bool {
     change.action == Action::Update || change.action.creates()
 }
 
-/// A further change that shows no value to judge it by.
-fn is_unaccounted_for(item: &Item) -> bool {
-    matches!(item.standing, Standing::Addition | Standing::ReplacesOwn)
-        && item.new_values.is_empty()
+/// Terraform 0.12 and 0.13 print no plan under `-auto-approve`. A create is taken to have been in
+/// it, and so is a change that the run had reached.
+fn is_presumed_approved(item: &Item, evidence: &Evidence) -> bool {
+    let history = evidence.ledger.of(item.change.stored_address());
+    let was_reached = history.update == Progress::Begun || !history.inconsistent.is_empty();
+    evidence.approved.is_unannounced()
+        && item.standing == Standing::Addition
+        && (item.change.action == Action::Create || was_reached)
+}
+
+fn is_approved_value(item: &Item, value: &Difference) -> bool {
+    let is_given = |approved: &Change| match (&approved.values, &approved.printed) {
+        (Some(values), _) => {
+            let given = values.after().at(&value.path);
+            !given.holds_unknown() && given.value == value.new.value
+        }
+        (None, Some(printed)) => printed.scalars.iter().any(|scalar| {
+            path_of(&scalar.keys) == value.path && is_printed_as(value.new.value, &scalar.after)
+        }),
+        (None, None) => false,
+    };
+    !value.new.holds_unknown() && item.approved.is_some_and(is_given)
 }
 
 /// Whether the approved plan gave the whole value of an argument.
@@ -128,7 +158,7 @@ fn departures_from_print<'a>(
         }
     }
     if item.change.action == Action::Update {
-        let was_left_alone = |value: &Difference| !matches!(value.path.first(), Some(Segment::Key(name)) if printed.changed.contains(name));
+        let was_left_alone = |value: &Difference| !matches!(value.path.first(), Some(Segment::Key(name)) if printed.changes(name));
         let written = item.change.known_differences().into_iter();
         found.extend(written.filter(was_left_alone));
     }
@@ -172,18 +202,14 @@ fn is_empty(value: &Value) -> bool {
 /// Whether a further update only writes what this run has written already, because the provider
 /// stores it differently. Any other value in the state may be another run's.
 fn is_perpetual(item: &Item, value: &Difference) -> bool {
-    let is_same_again = |approved: &Change| match (&approved.values, &approved.printed) {
-        (Some(old), _) => [(old.before(), value.old), (old.after(), value.new)]
-            .iter()
-            .all(|(old, now)| old.at(&value.path).value == now.value),
+    let had_it_before = |approved: &Change| match (&approved.values, &approved.printed) {
+        (Some(values), _) => values.before().at(&value.path).value == value.old.value,
         (None, Some(printed)) => printed.scalars.iter().any(|scalar| {
-            path_of(&scalar.keys) == value.path
-                && is_printed_as(value.old.value, &scalar.before)
-                && is_printed_as(value.new.value, &scalar.after)
+            path_of(&scalar.keys) == value.path && is_printed_as(value.old.value, &scalar.before)
         }),
         (None, None) => false,
     };
+    let is_same_again = is_approved_value(item, value) && item.approved.is_some_and(had_it_before);
     item.standing == Standing::UpdatesOwn
-        && (is_same_value(value.old.value, value.new.value)
-            || item.approved.is_some_and(is_same_again))
+        && (is_same_value(value.old.value, value.new.value) || is_same_again)
 }

@@ -109,17 +109,33 @@ fn what_was_deleted_by_hand_is_not_made_again() {
 #[test]
 fn a_change_by_hand_stands_against_a_failed_update_and_a_failed_plan() {
     each_engine(|engine| {
-        each([("PUT", 409), ("GET", 503)], |failure| {
+        let cases = [
+            (("PUT", 409), Approval::Auto),
+            (("PUT", 409), Approval::SavedPlan),
+            (("GET", 503), Approval::Auto),
+        ];
+        each(cases, |(failure, approval)| {
             let (project, api, _server) = deployed(engine, RESTAPI);
             project.edit("main.tf", "enabled = true", "enabled = true, size = 2");
             api.lock().unwrap().failure = Some(*failure);
             api.lock().unwrap().hotfix = Some(disabled());
             project
-                .apply(Approval::Auto, "")
+                .apply(*approval, "")
                 .ended("needs-approval")
-                .explained("would undo a change made to data outside this run");
+                .explained("by hand");
             assert_eq!(api.lock().unwrap().objects["key"], disabled());
         });
+    });
+}
+
+#[test]
+fn a_failed_update_that_nobody_touched_is_made_again() {
+    each_approval(|engine, approval| {
+        let (project, api, _server) = deployed(engine, RESTAPI);
+        project.edit("main.tf", "enabled = true", "enabled = false");
+        api.lock().unwrap().failure = Some(("PUT", 409));
+        project.apply(approval, "").ended("recovered");
+        assert_eq!(api.lock().unwrap().objects["key"], disabled());
     });
 }
 

@@ -90,12 +90,13 @@ fn an_apply_that_ends_before_tfw_reads_the_state_is_never_undone() {
 variable "hotfix" { default = "" }
 resource "terraform_data" "untouched" { input = "v1${var.hotfix}" }
 resource "terraform_data" "done" { input = "v${var.release}${var.hotfix}" }
+resource "terraform_data" "dependent" { input = "v1 ${terraform_data.done.id}" }
 resource "terraform_data" "skipped" {
   input      = "v${var.release}${var.hotfix}"
   depends_on = [terraform_data.consumer]
 }"#;
     each_engine(|engine| {
-        each(["untouched", "done", "skipped"], |name| {
+        each(["untouched", "done", "dependent", "skipped"], |name| {
             let project = Project::settling_over(engine, hcl);
             let address = format!("terraform_data.{name}");
             project.write(

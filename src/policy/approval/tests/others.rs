@@ -46,14 +46,18 @@ fn a_failed_update_is_proven_only_by_a_new_plan_or_a_refresh() {
 #[test]
 fn only_the_old_values_of_a_failed_update_may_be_overwritten() {
     let drift = |name: &str| Some(Objection::Undoes(Undoing::Drift(Some(name.to_owned()))));
+    let unsure = Some(Objection::Undoes(Undoing::Unsure("size".to_owned())));
     for (refreshed, objection) in [
         (object(1, 1, true), None),
-        (object(9, 1, true), drift("size")),
+        (object(9, 1, true), unsure.clone()),
         (object(1, 1, false), drift("open")),
     ] {
         let case = after_failed_update(object(2, 2, true), refreshed);
         assert_eq!(case.objection(), objection);
     }
+    let mut under_json = after_failed_update(object(2, 1, true), object(1, 1, true));
+    under_json.approved[0].values = None;
+    assert_eq!(under_json.objection(), unsure);
 }
 
 #[test]
@@ -99,4 +103,11 @@ fn an_object_that_another_run_created_first_is_not_taken_over() {
         case.objection(),
         Some(Objection::Undoes(Undoing::OtherRun(None)))
     );
+}
+
+#[test]
+fn an_earlier_inconsistency_does_not_excuse_a_failed_update() {
+    let mut ledger = ledger(&[], &[curable("a.a", Cure::default())]);
+    ledger.record(&[step("a.a", Operation::Update, false)], &[]);
+    assert_eq!(crate::policy::failed_update::unproven(&ledger), ["a.a"]);
 }
