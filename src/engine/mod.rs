@@ -22,7 +22,7 @@ pub use flags::{Flag, Role};
 pub use identity::Product;
 pub use invocation::{Invocation, Mode, chdir_of};
 pub use locate::{Engine, NotFound, known_name};
-pub use platform::{discard_typed_input, disregard_idle_signals, terminal_width};
+pub use platform::{discard_typed_input, disregard_idle_signals, last_change, terminal_width};
 pub use private_folder::PrivateFolder;
 pub use saved_plan::SavedPlan;
 pub use side_files::{Backup, EventFile};

@@ -9,7 +9,7 @@ use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Command, ExitStatus};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::libc;
@@ -20,6 +20,12 @@ use nix::unistd;
 
 pub use nix::sys::signal::Signal;
 pub use nix::unistd::Pid;
+
+/// When a file's content or metadata last changed. Unlike its date, no program can set that.
+pub fn last_change(file: &std::fs::Metadata) -> Option<SystemTime> {
+    let (seconds, nanoseconds) = (file.ctime().try_into(), file.ctime_nsec().try_into());
+    SystemTime::UNIX_EPOCH.checked_add(Duration::new(seconds.ok()?, nanoseconds.ok()?))
+}
 
 pub fn split_once(text: &OsStr, separator: u8) -> Option<(&OsStr, &OsStr)> {
     let mut parts = text.as_bytes().splitn(2, |byte| *byte == separator);

@@ -72,7 +72,10 @@ impl Account {
             (Some(foreign), ..) => Err(Some(foreign)),
             (None, Some(cause), None) => Ok(cause),
             (None, Some(cause), Some(_)) if is_explained() => Ok(cause),
-            (None, _, doubt) => Err(doubt),
+            (None, Some(cause), Some(doubt)) => Err(Some(format!(
+                "{cause}, but also from {doubt}, and which may differ from the plan's"
+            ))),
+            (None, None, doubt) => Err(doubt),
         }
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::modules::installed_modules;
 use super::syntax::{Block, Body, Expr, Kind};
 use super::{json_syntax, syntax};
 use crate::engine::is_configuration_file;
@@ -128,15 +129,9 @@ pub fn attributes_in(body: &Body) -> Vec<&(String, Expr)> {
 
 /// The folder of each module that `init` found, by its dotted key. The root module's is empty.
 pub fn module_folders(root: &Path) -> BTreeMap<String, PathBuf> {
-    let data = std::env::var_os("TF_DATA_DIR").filter(|name| !name.is_empty());
-    let data = root.join(data.unwrap_or_else(|| ".terraform".into()));
-    let manifest = fs::read(data.join("modules/modules.json")).unwrap_or_default();
-    let manifest: serde_json::Value = serde_json::from_slice(&manifest).unwrap_or_default();
-    let entry = |module: &serde_json::Value| {
-        let (key, folder) = (module["Key"].as_str()?, module["Dir"].as_str()?);
-        Some((key.to_owned(), root.join(folder)))
-    };
-    let modules = manifest["Modules"].as_array().into_iter().flatten();
-    let own = (String::new(), root.to_owned());
-    modules.filter_map(entry).chain([own]).collect()
+    let installed = installed_modules(root).into_iter();
+    let installed = installed.map(|(key, folder)| (key, root.join(folder)));
+    installed
+        .chain([(String::new(), root.to_owned())])
+        .collect()
 }

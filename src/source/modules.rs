@@ -47,7 +47,7 @@ impl Configuration {
     pub fn load(directory: &Path) -> Self {
         let mut loader = Loader {
             root: directory,
-            installed: installed_modules(directory).unwrap_or_default(),
+            installed: installed_modules(directory),
             read: HashMap::new(),
             count: 0,
         };
@@ -129,17 +129,18 @@ impl Loader<'_> {
     }
 }
 
-fn installed_modules(root: &Path) -> Option<HashMap<String, PathBuf>> {
+/// The folder of each module that `init` found, from the root module, by its dotted key.
+pub fn installed_modules(root: &Path) -> HashMap<String, PathBuf> {
     let data = std::env::var_os("TF_DATA_DIR").filter(|name| !name.is_empty());
     let data = root.join(data.unwrap_or_else(|| ".terraform".into()));
-    let manifest = fs::read(data.join("modules/modules.json")).ok()?;
-    let manifest: serde_json::Value = serde_json::from_slice(&manifest).ok()?;
+    let manifest = fs::read(data.join("modules/modules.json")).unwrap_or_default();
+    let manifest: serde_json::Value = serde_json::from_slice(&manifest).unwrap_or_default();
     let entry = |module: &serde_json::Value| {
         let (key, folder) = (module["Key"].as_str()?, module["Dir"].as_str()?);
         Some((key.to_owned(), folder.into()))
     };
-    let modules = manifest.get("Modules")?.as_array()?;
-    Some(modules.iter().filter_map(entry).collect())
+    let modules = manifest["Modules"].as_array().into_iter().flatten();
+    modules.filter_map(entry).collect()
 }
 
 fn read_module(root: &Path, folder: &Path, is_local: bool) -> Vec<File> {

@@ -11,6 +11,7 @@ use super::folder::{Folder, Reference, references, references_in};
 use super::modules::{File, Module};
 use super::scope::{Place, Scope};
 use super::syntax::{Block, Body, Expr, Kind};
+use super::trace::given;
 
 /// Keeps the folders that it has read.
 #[derive(Default)]
@@ -138,17 +139,6 @@ impl Readers {
         };
         !folder.is_complete || folder.readers(root, names).iter().any(is_other)
     }
-}
-
-/// The value from the module's caller, or from a variables file.
-fn given<'a>(scope: &Scope<'a>, name: &str) -> Option<Place<'a>> {
-    let Some((call, caller)) = &scope.call else {
-        let mut files = scope.configuration.variable_files.iter().rev();
-        let found = files.find_map(|file| Some((file, file.body.attribute(name)?)))?;
-        return Some(scope.of_module().place(found));
-    };
-    let found = caller.module.attribute("module", &[call], name)?;
-    Some(Scope::clone(caller).place(found))
 }
 
 /// The hop from `each.value`, or from the iterator of a `dynamic` block, to its `for_each`.

@@ -267,7 +267,7 @@ impl Tracer {
 }
 
 /// The value from the module's caller, or from a variable file.
-fn given<'a>(scope: &Scope<'a>, name: &str) -> Option<Place<'a>> {
+pub fn given<'a>(scope: &Scope<'a>, name: &str) -> Option<Place<'a>> {
     let Some((call, caller)) = &scope.call else {
         let mut files = scope.configuration.variable_files.iter().rev();
         let found = files.find_map(|file| Some((file, file.body.attribute(name)?)))?;

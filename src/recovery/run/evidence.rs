@@ -1,12 +1,11 @@
 //! Gathers what the approval check needs from the configuration and the files that it reads.
 
 use std::collections::HashMap;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
 
 use serde_json::{Map, Value};
 
+use crate::engine::last_change;
 use crate::output::Action;
 use crate::plan::{Reference, State, is_data_address};
 use crate::policy::approved::Approved;
@@ -106,12 +105,8 @@ fn file_facts(path: Option<&Path>, directory: &Path, timeline: &Timeline) -> Fil
 }
 
 fn file_times(file: &std::fs::Metadata) -> Option<FileTimes> {
-    let since_epoch = Duration::new(
-        file.ctime().try_into().ok()?,
-        file.ctime_nsec().try_into().ok()?,
-    );
     Some(FileTimes {
-        changed: SystemTime::UNIX_EPOCH.checked_add(since_epoch)?,
+        changed: last_change(file)?,
         modified: file.modified().ok()?,
         created: file.created().ok(),
     })

@@ -38,14 +38,14 @@ fn each_backend(mut test: impl FnMut(&Project, &dyn Fn() -> State)) {
     each_engine(|engine| {
         each([false, true], |is_remote| {
             let project = Project::new(engine, APP);
-            let local = "terraform {\n backend \"local\" { path = \"../shared.tfstate\" }\n}";
+            let local = "terraform {\n backend \"local\" { path = \"../common.tfstate\" }\n}";
             project.write("backend.tf", local);
             let backend = is_remote.then(|| Backend::unused_by(&project));
             project.bare("init").run().exited(0);
             project.bare("apply -auto-approve").run().exited(0);
             test(&project, &|| match &backend {
                 Some(backend) => backend.state(),
-                None => project.state_in("../shared.tfstate"),
+                None => project.state_in("../common.tfstate"),
             });
         });
     });
