@@ -225,7 +225,8 @@ def replayed_recovery(bench: Bench, changes: int) -> Trial:
         f"""for last; do case $last in -out=*) out=${{last#-out=}} ;; esac; done
 if cmp -s "$last" approved; then plan=approved; else plan=retry; fi
 case $1-$plan in
-apply-approved) sed '/╷/,$d' failure.log; sed -n '/╷/,$p' failure.log >&2; exit 1 ;;
+apply-approved) sleep 0.01; printf issued > token.txt
+    sed '/╷/,$d' failure.log; sed -n '/╷/,$p' failure.log >&2; exit 1 ;;
 apply-retry) ;;
 plan-*) cp retry "$out"; cat retry.log ;;
 show-*) cat $plan.json ;;

@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use super::folder::{Folder, Reference, references, references_in};
 use super::modules::{File, Module};
-use super::scope::{Place, Scope};
+use super::scope::Place;
 use super::syntax::{Block, Body, Expr, Kind};
 use super::trace::given;
 
