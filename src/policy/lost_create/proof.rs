@@ -3,15 +3,42 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::bytes::{Regex, RegexBuilder};
 
 use crate::catalog::{Doubt, TypeFacts};
+
+/// Its classes are ASCII. Those of Unicode take longer to compile than all the rest of an `explain`.
+struct Expression(Regex);
+
+impl Expression {
+    fn new(source: &str) -> Self {
+        let built = RegexBuilder::new(source).unicode(false).build();
+        Self(built.expect("a valid expression"))
+    }
+
+    fn is_match(&self, text: &str) -> bool {
+        self.0.is_match(text.as_bytes())
+    }
+
+    fn replace_all(&self, text: &str, with: &str) -> String {
+        String::from_utf8_lossy(&self.0.replace_all(text.as_bytes(), with.as_bytes())).into_owned()
+    }
+
+    fn split<'a>(&self, text: &'a str) -> impl Iterator<Item = &'a str> {
+        (self.0.split(text.as_bytes())).filter_map(|part| std::str::from_utf8(part).ok())
+    }
+
+    /// What the named group caught, in each match.
+    fn groups<'a>(&self, text: &'a str, name: &str) -> impl Iterator<Item = &'a str> {
+        let matches = self.0.captures_iter(text.as_bytes());
+        matches.filter_map(move |found| text.get(found.name(name)?.range()))
+    }
+}
 
 macro_rules! expressions {
     ($($(#[$comment:meta])* $name:ident = $($part:literal)+;)+) => {$(
         $(#[$comment])*
-        static $name: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(concat!($($part),+)).expect("a valid expression"));
+        static $name: LazyLock<Expression> = LazyLock::new(|| Expression::new(concat!($($part),+)));
     )+};
 }
 
@@ -114,20 +141,19 @@ struct Account<'a> {
 
 impl<'a> Account<'a> {
     fn new(text: &'a str, resource_type: &'a str) -> Self {
-        let plain = NAME.replace_all(text, format!(" {NAMED} "));
+        let plain = NAME.replace_all(text, &format!(" {NAMED} "));
         let before_answer = ANSWER.split(&plain).next().unwrap_or_default();
         let words = |clause: &str| {
             let words = clause.split_whitespace();
             let bare = words.map(|word| word.trim_matches(['[', ']', ':', ',', '.']));
             bare.map(str::to_ascii_lowercase).collect()
         };
-        let calls = CALL.captures_iter(text).filter_map(|c| c.name("call"));
-        let path = POST.captures(text).and_then(|c| c.name("path"));
-        let segment = path.and_then(|p| p.as_str().trim_end_matches([':', '/']).rsplit('/').next());
+        let path = POST.groups(text, "path").next();
+        let segment = path.and_then(|p| p.trim_end_matches([':', '/']).rsplit('/').next());
         Self {
             resource_type,
             clauses: CLAUSE_END.split(before_answer).map(words).collect(),
-            calls: calls.map(|call| call.as_str()).collect(),
+            calls: CALL.groups(text, "call").collect(),
             posted_to: segment.map(str::to_ascii_lowercase),
         }
     }
