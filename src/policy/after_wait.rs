@@ -125,3 +125,25 @@ fn undone(
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_old_lock_for_an_apply_may_have_been_saved_under() {
+        let lock = |operation| {
+            Lock::described_by(&Diagnostic {
+                detail: format!(
+                    "Lock Info:\n  Operation: {operation}\n  Created:   1970-01-01 00:01:00.5 +0000 UTC"
+                ),
+                ..Diagnostic::default()
+            })
+        };
+        let at = |seconds| SystemTime::UNIX_EPOCH + Duration::from_secs(seconds);
+        assert!(!lock("OperationTypeApply").may_have_saved_by(at(70)));
+        assert!(lock("OperationTypeApply").may_have_saved_by(at(90)));
+        assert!(!lock("OperationTypePlan").may_have_saved_by(at(90)));
+        assert!(Lock::default().may_have_saved_by(at(70)));
+    }
+}

@@ -248,3 +248,19 @@ resource "local_sensitive_file" "note" {
         .explained("-var=stage=prod")
         .never_showed("Tr0ub4dor");
 }
+
+#[test]
+fn an_ephemeral_resource_that_opentofu_opens_does_not_stop_a_retry() {
+    let hcl = r#"ephemeral "random_password" "p" { length = 8 }"#;
+    each_of(&["opentofu-1.11.5"], |engine| {
+        each(
+            [Approval::Auto, Approval::AutoJson, Approval::SavedPlan],
+            |approval| {
+                Project::settling(engine, hcl)
+                    .with_providers(&["random-3.7.2"])
+                    .apply(*approval, "")
+                    .ended("recovered");
+            },
+        );
+    });
+}

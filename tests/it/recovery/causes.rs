@@ -174,3 +174,13 @@ resource "terraform_data" "migration" {
         assert_eq!(project.read("migrations"), "x");
     });
 }
+
+#[test]
+fn a_settings_file_that_loosens_a_retry_is_named() {
+    let project = Project::settling(&Engine::any(), "");
+    project.write(".tfw.toml", "retry-scope = \"any\"");
+    let run = project.apply(Approval::Auto, "");
+    run.ended("recovered").explained(".tfw.toml loosens");
+    let run = project.apply(Approval::Auto, "");
+    run.ended("succeeded").never_showed("loosens");
+}

@@ -111,3 +111,40 @@ fn an_earlier_inconsistency_does_not_excuse_a_failed_update() {
     ledger.record(&[step("a.a", Operation::Update, false)], &[]);
     assert_eq!(crate::policy::failed_update::unproven(&ledger), ["a.a"]);
 }
+
+#[test]
+fn a_plan_after_a_wait_spares_what_the_holder_wrote_or_may_have() {
+    use crate::policy::after_wait::{Baseline, check};
+    use Action::*;
+    let holding = |size: Option<u8>| {
+        let object = size.map(|size| ("a.a".to_owned(), json!({"size": size})));
+        state(object.as_slice())
+    };
+    for (before, after, may_hold_others_work, action, is_allowed) in [
+        (None, Some(2), false, Delete, false),
+        (Some(1), Some(2), false, Update, false),
+        (Some(1), None, false, Create, false),
+        (Some(2), Some(2), false, Update, true),
+        (Some(2), Some(2), false, Delete, true),
+        (Some(2), Some(2), true, Update, false),
+        (None, None, true, Create, true),
+    ] {
+        let baseline = Baseline {
+            state: holding(before),
+            may_hold_others_work,
+        };
+        let mut stored = holding(after);
+        stored.mark.serial += 1;
+        let plan = [with_values(
+            action,
+            json!({"size": after}),
+            json!({"size": 1}),
+        )];
+        let checked = check(&plan, &baseline, &stored, &stored);
+        assert_eq!(
+            checked.is_ok(),
+            is_allowed,
+            "{before:?}, {after:?}, {action:?}"
+        );
+    }
+}
