@@ -83,6 +83,11 @@ pub enum Standing {
 }
 
 impl Standing {
+    /// A create, an update or a replacement beyond those that the approved plan had to make.
+    fn is_further(self) -> bool {
+        matches!(self, Self::Addition | Self::UpdatesOwn | Self::ReplacesOwn)
+    }
+
     fn least_scope(self) -> Scope {
         match self {
             Self::Approved => Scope::Exact,
@@ -118,10 +123,7 @@ impl<'a> Review<'a> {
     /// it. A plan that does not refresh leaves them alone.
     pub fn drifted_bystanders(&self) -> Option<Vec<&'a str>> {
         let bystander = |item: &Item<'a>| {
-            let is_further = matches!(
-                item.standing,
-                Standing::Addition | Standing::UpdatesOwn | Standing::ReplacesOwn
-            );
+            let is_further = item.standing.is_further();
             let is_drift = matches!(item.objection, Some(Objection::Undoes(Undoing::Drift(_))));
             (is_further && is_drift && item.standing.least_scope() <= self.rules.scope)
                 .then_some(item.change.address.as_str())

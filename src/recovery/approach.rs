@@ -108,7 +108,7 @@ impl Obstacle {
 impl Approach {
     pub fn scope(&self, settings: &Settings) -> Scope {
         settings.retry_scope.unwrap_or(match self {
-            Self::Announced => Scope::NoNewDeletes,
+            Self::Announced | Self::Split { asks: false } => Scope::NoNewDeletes,
             _ => Scope::Settled,
         })
     }

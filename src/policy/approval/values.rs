@@ -26,10 +26,7 @@ pub fn new_values<'a>(
     let Some(values) = change.values.as_ref().filter(|_| writes_values(change)) else {
         return Vec::new();
     };
-    let is_further = matches!(
-        item.standing,
-        Standing::Addition | Standing::UpdatesOwn | Standing::ReplacesOwn
-    );
+    let is_further = item.standing.is_further();
     let found = match (item.standing, item.approved) {
         (Standing::CreatesAgain | Standing::Forbidden, _) => Vec::new(),
         _ if is_presumed_approved(item, evidence) => Vec::new(),

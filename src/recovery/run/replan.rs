@@ -20,10 +20,7 @@ use crate::settings::Scope;
 
 impl Run<'_> {
     pub(super) fn scope(&self) -> Scope {
-        match self.approach {
-            Approach::Split { asks: false } => Approach::Announced.scope(self.settings),
-            _ => self.approach.scope(self.settings),
-        }
+        self.approach.scope(self.settings)
     }
 
     /// Reads the approved file's changes and variables, once.
