@@ -59,7 +59,7 @@ impl PatternFolder {
             .map_err(|error| vec![Mistake::at(path, "", 0, format!("cannot read it: {error}"))])?;
         if files::holds_type_facts(&text) {
             let facts = TypeFacts::parse(&text);
-            let facts = facts.map_err(|error| vec![Mistake::malformed(path, &text, &error)])?;
+            let facts = facts.map_err(|(start, why)| vec![Mistake::at(path, &text, start, why)])?;
             self.types.add(facts);
             return Ok(());
         }

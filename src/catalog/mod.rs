@@ -34,7 +34,7 @@ pub use finding::{Backoff, Cure, Doubt, Finding, PatternAction, Remedy, Request,
 pub use lookup::Catalog;
 pub use pattern::Pattern;
 pub use tier::Tier;
-pub use types::TypeFacts;
+pub use types::{Identity, IdentityPart, TypeFacts, argument_at};
 
 #[cfg(test)]
 mod tests;

@@ -1,66 +1,110 @@
 //! Facts about resource types, which neither an error nor a schema gives. They are the `[types]`
 //! tables in `patterns/types/` and in a team's folder.
 
+mod identity;
+mod marks;
+
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use serde::Deserialize;
 use serde_json::Value;
 
+use identity::ImportId;
+pub use identity::{Identity, IdentityPart, argument_at};
+use marks::{Marks, find_mark};
+
 static EMBEDDED: &[&str] = include!(concat!(env!("OUT_DIR"), "/types.rs"));
 
-/// The built-in facts, which most errors never need. The tests rule out a malformed file.
-static BUILT_IN: LazyLock<Vec<(String, Facts)>> = LazyLock::new(|| {
-    let parse = |text: &&str| TypeFacts::parse(text).unwrap_or_default().rules;
-    EMBEDDED.iter().flat_map(parse).collect()
-});
+/// The built-in files, each parsed when it is first needed. The tests rule out a malformed one.
+static BUILT_IN: LazyLock<Vec<OnceLock<TypeFacts>>> =
+    LazyLock::new(|| EMBEDDED.iter().map(|_| OnceLock::new()).collect());
 
 /// The built-in facts about resource types, and any that a folder adds.
 ///
 /// Facts only add up, so a team's file cannot take a built-in one away.
 #[derive(Debug, Default)]
 pub struct TypeFacts {
-    /// The added facts, each with its type, in which one `*` stands for any text.
-    rules: Vec<(String, Facts)>,
+    added: Vec<TypeRule>,
 }
+
+/// A type, in which one `*` stands for any text, and its facts.
+type TypeRule = (String, Facts);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct TypesFile {
-    types: BTreeMap<String, Facts>,
+    types: BTreeMap<String, toml::Spanned<Facts>>,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Facts {
+    identified_by: Option<Vec<IdentityPart>>,
+    idempotent: bool,
+    generated_id: bool,
+    import_id: Option<ImportId>,
+    grants_access: bool,
     holds_name: bool,
     freed_by: Marks,
     protected_by: Marks,
-    exists_once: bool,
     read_back_looks_like_create: bool,
 }
-
-/// Attributes, each with the values that count.
-type Marks = BTreeMap<String, Vec<toml::Value>>;
 
 impl TypeFacts {
     pub fn built_in() -> Self {
         Self::default()
     }
 
-    pub(super) fn parse(text: &str) -> Result<Self, toml::de::Error> {
-        let file: TypesFile = toml::from_str(text)?;
-        let rules = file.types.into_iter().collect();
-        Ok(Self { rules })
+    /// The facts in a file, or the position of its mistake and what that is.
+    pub(super) fn parse(text: &str) -> Result<Self, (usize, String)> {
+        let file: TypesFile = toml::from_str(text).map_err(|error| {
+            let start = error.span().map_or(0, |span| span.start);
+            (start, error.message().trim().replace('\n', "; "))
+        })?;
+        let mut added = Vec::new();
+        for (name, facts) in file.types {
+            if let Some(contradiction) = facts.get_ref().contradiction() {
+                return Err((facts.span().start, format!("{name} {contradiction}")));
+            }
+            added.push((name, facts.into_inner()));
+        }
+        Ok(Self { added })
     }
 
     pub(super) fn add(&mut self, more: Self) {
-        self.rules.extend(more.rules);
+        self.added.extend(more.added);
     }
 
     /// How many types, or families of them, the added facts are about.
     pub(super) fn count(&self) -> usize {
-        self.rules.len()
+        self.added.len()
+    }
+
+    /// What keeps an object of this type from existing twice. Where the built-in facts and a
+    /// team's differ, the more careful one counts.
+    pub fn identity(&self, resource_type: &str) -> Option<Identity<'_>> {
+        let says = |facts: &Facts| facts.generated_id || facts.identified_by.is_some();
+        let mut deciding = most_specific(built_in(resource_type), resource_type, says);
+        deciding.extend(most_specific(self.added.iter(), resource_type, says));
+        let lists = deciding.iter().map(|facts| facts.identified_by.as_ref());
+        let lists: Vec<_> = lists.collect::<Option<_>>()?;
+        (!lists.is_empty()).then(|| Identity {
+            parts: lists.into_iter().flatten().collect(),
+            is_idempotent: deciding.iter().all(|facts| facts.idempotent),
+        })
+    }
+
+    /// The id by which the object with these attributes is imported, if they give all of it.
+    pub fn import_id(&self, resource_type: &str, attributes: &Value) -> Option<String> {
+        let says = |facts: &Facts| facts.import_id.is_some();
+        let deciding = most_specific(self.rules(resource_type), resource_type, says);
+        deciding.last()?.import_id.as_ref()?.fill(attributes)
+    }
+
+    /// Whether it gives someone access, or is an identity that others name.
+    pub fn grants_access(&self, resource_type: &str) -> bool {
+        self.about(resource_type).any(|facts| facts.grants_access)
     }
 
     /// Whether this object, once deleted, would keep its name or could not be had again.
@@ -75,61 +119,81 @@ impl TypeFacts {
             .find_map(|facts| find_mark(&facts.protected_by, attributes))
     }
 
-    /// Whether repeating a create cannot make a second object, whatever its arguments.
-    pub fn exists_once(&self, resource_type: &str) -> bool {
-        self.about(resource_type).any(|facts| facts.exists_once)
-    }
-
     /// Whether the provider reports a failed read after a create as a failed create.
     pub fn read_back_looks_like_create(&self, resource_type: &str) -> bool {
         self.about(resource_type)
             .any(|facts| facts.read_back_looks_like_create)
     }
 
+    fn rules<'a>(&'a self, resource_type: &str) -> impl Iterator<Item = &'a TypeRule> {
+        built_in(resource_type).chain(&self.added)
+    }
+
     fn about<'a>(&'a self, resource_type: &str) -> impl Iterator<Item = &'a Facts> {
-        let covers = move |name: &str| match name.split_once('*') {
-            Some((start, end)) => {
-                (resource_type.strip_prefix(start)).is_some_and(|rest| rest.ends_with(end))
+        let rules = self.rules(resource_type);
+        rules.filter_map(move |(name, facts)| covers(name, resource_type).then_some(facts))
+    }
+}
+
+impl Facts {
+    fn contradiction(&self) -> Option<&'static str> {
+        match self.identified_by {
+            Some(_) if self.generated_id => {
+                Some("has both `identified_by` and `generated_id`: remove one of them")
             }
-            None => resource_type == name,
-        };
-        let rules = BUILT_IN.iter().chain(&self.rules);
-        rules.filter_map(move |(name, facts)| covers(name).then_some(facts))
+            None if self.idempotent => {
+                Some("is `idempotent`, so give the arguments that name it in `identified_by`")
+            }
+            _ => None,
+        }
     }
 }
 
-/// The first of `marks` that `value` bears, in a nested block too.
-fn find_mark<'a>(marks: &'a Marks, value: &Value) -> Option<&'a str> {
-    match value {
-        Value::Array(items) => items.iter().find_map(|item| find_mark(marks, item)),
-        Value::Object(attributes) => attributes.iter().find_map(|(name, value)| {
-            let mark = marks.get_key_value(name);
-            mark.filter(|(_, counted)| counted.iter().any(|one| is_same(one, value)))
-                .map(|(name, _)| name.as_str())
-                .or_else(|| find_mark(marks, value))
-        }),
-        _ => None,
-    }
+/// The rules of the built-in files that may speak of this type: those that name its provider, or
+/// have a rule for any provider.
+fn built_in<'a>(resource_type: &str) -> impl Iterator<Item = &'a TypeRule> {
+    let provider = resource_type.split_inclusive('_').next().unwrap_or("*");
+    let files = EMBEDDED.iter().zip(BUILT_IN.iter());
+    let files = files.filter(move |(text, _)| text.contains(provider) || text.contains("\"*"));
+    files.flat_map(|(text, parsed)| {
+        let facts = parsed.get_or_init(|| TypeFacts::parse(text).unwrap_or_default());
+        &facts.added
+    })
 }
 
-/// Compares as text, since providers store `true` and `"true"` alike.
-fn is_same(counted: &toml::Value, stored: &Value) -> bool {
-    let counted = (counted.as_str()).map_or_else(|| counted.to_string(), str::to_owned);
-    match stored {
-        Value::String(text) => text.eq_ignore_ascii_case(&counted),
-        Value::Bool(_) | Value::Number(_) => stored.to_string().eq_ignore_ascii_case(&counted),
-        _ => false,
+/// Of the rules that say something of a type, those with its exact name, or else the longest.
+fn most_specific<'a>(
+    rules: impl Iterator<Item = &'a TypeRule>,
+    resource_type: &str,
+    says: impl Fn(&Facts) -> bool,
+) -> Vec<&'a Facts> {
+    let rank = |(name, _): &TypeRule| (!name.contains('*'), name.len());
+    let telling = rules.filter(|(name, facts)| covers(name, resource_type) && says(facts));
+    let telling: Vec<_> = telling.collect();
+    let best = telling.iter().copied().map(rank).max();
+    let deciding = telling.into_iter().filter(|rule| Some(rank(rule)) == best);
+    deciding.map(|(_, facts)| facts).collect()
+}
+
+fn covers(name: &str, resource_type: &str) -> bool {
+    match name.split_once('*') {
+        Some((start, end)) => {
+            (resource_type.strip_prefix(start)).is_some_and(|rest| rest.ends_with(end))
+        }
+        None => resource_type == name,
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::BUILT_IN;
+    use super::*;
 
     #[test]
     fn the_binary_holds_every_fact_in_the_folder() {
         let folder = crate::catalog::tests::project_folder();
         assert_eq!(folder.mistakes, []);
-        assert_eq!(BUILT_IN.len(), folder.types.count());
+        let files = EMBEDDED.iter().map(|text| TypeFacts::parse(text).unwrap());
+        let count: usize = files.map(|facts| facts.count()).sum();
+        assert_eq!(count, folder.types.count());
     }
 }

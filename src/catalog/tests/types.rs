@@ -66,3 +66,68 @@ fn a_subfolder_called_types_may_hold_patterns() {
     let read = PatternFolder::read(folder.path(), &[], None).unwrap();
     assert_eq!(read.entries[0].id, "ours");
 }
+
+/// The identifying arguments that a team's file leaves a type with.
+fn identity(file: &str, kind: &str) -> Option<String> {
+    let catalog = with_team(&[format!("[types]\n{file}")]);
+    let parts = catalog.types().identity(kind)?.parts.into_iter();
+    let names = parts.flat_map(|part| part.arguments.iter().map(|keys| keys.join(".")));
+    Some(names.collect::<Vec<_>>().join(" "))
+}
+
+#[test]
+fn the_most_specific_name_decides_an_identity() {
+    let file = r#"
+        "acme_*" = { identified_by = ["metadata.name"] }
+        "acme_*_key" = { generated_id = true }
+        acme_ssh_key = { identified_by = ["owner", "title|path"] }
+        acme_safe = { holds_name = true }
+        acme_banner = { identified_by = [] }"#;
+    for (kind, expected) in [
+        ("acme_safe", Some("metadata.name")),
+        ("acme_api_key", None),
+        ("acme_ssh_key", Some("owner title path")),
+        ("acme_banner", Some("")),
+        ("other_safe", None),
+    ] {
+        assert_eq!(identity(file, kind).as_deref(), expected, "{kind}");
+    }
+}
+
+#[test]
+fn where_a_team_and_tfw_differ_on_an_identity_the_more_careful_counts() {
+    let bucket = "aws_s3_bucket_policy";
+    assert_eq!(identity("", bucket).as_deref(), Some("bucket"));
+    assert_eq!(identity("'aws_*'.generated_id = true", bucket), None);
+    let by_name = "aws_instance.identified_by = ['tags.Name']";
+    assert_eq!(identity(by_name, "aws_instance"), None);
+}
+
+#[test]
+fn an_import_id_is_given_whole_or_not_at_all() {
+    let ours = r#"[types]
+        "acme_*".import_id = "{metadata.space}/{name|number}:x"
+        acme_token.import_id = """#;
+    let catalog = with_team(&[ours.to_owned()]);
+    let id = |kind, attributes| catalog.types().import_id(kind, &attributes);
+    let whole = || json!({"metadata": [{"space": "s"}], "name": "", "number": 7});
+    assert_eq!(id("acme_safe", whole()).as_deref(), Some("s/7:x"));
+    assert_eq!(id("acme_safe", json!({"name": "n"})), None);
+    assert_eq!(id("acme_token", whole()), None);
+}
+
+#[test]
+fn a_fact_that_makes_no_sense_is_refused_with_its_line() {
+    for (facts, expected) in [
+        ("identified_by = ['a b']", "is not an argument"),
+        ("identified_by = ['']", "is not an argument"),
+        ("import_id = '{name'", "is not closed"),
+        ("idempotent = true", "give the arguments"),
+        ("identified_by = [], generated_id = true", "has both"),
+    ] {
+        let ours = format!("[types]\nacme_safe = {{ {facts} }}");
+        let message = load(&[ours], &[]).err().unwrap().to_string();
+        assert!(message.contains("0.toml:2: "), "{message}");
+        assert!(message.contains(expected), "{message}");
+    }
+}

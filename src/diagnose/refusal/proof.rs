@@ -10,7 +10,7 @@ const NAMED: &str = "_";
 /// None if the error proves that the create was turned away. `text` is its summary and detail, and
 /// `resource_type` is empty if it names none.
 pub fn doubt(text: &str, resource_type: &str, types: &TypeFacts) -> Option<Doubt> {
-    if types.exists_once(resource_type) || SIGNS.before_create.is_match(text) {
+    if SIGNS.before_create.is_match(text) {
         return None;
     }
     let text = SIGNS.harmless.replace_all(text, " ");

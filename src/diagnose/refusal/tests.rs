@@ -37,7 +37,6 @@ fn a_refusal_of_the_create_call_is_proof() {
         azurerm_subnet creating Subnet (Name: "a"): performing CreateOrUpdate: unexpected status 409 with error: AnotherOperationInProgress: To retrieve its status, wait.
         azurerm_subnet checking for presence of existing Subnet (Name: "a"): unexpected status 503
         kubernetes_job Internal error occurred: failed calling webhook "v.example.com": Post "https://hook.svc:443/validate": dial tcp 10.0.0.1:443: connect: connection refused
-        google_project_iam_member Error applying IAM policy for project "p": googleapi: Error 409: concurrent policy changes
         restapi_object Could not create API object: POST http://h/things giving up after 1 attempt(s): Post "http://h/things": dial tcp 127.0.0.1:1: connect: connection refused
         "#,
     );
