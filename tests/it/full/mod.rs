@@ -2,6 +2,7 @@
 //! A machine that cannot install those runs with `--skip full::`.
 
 mod aws;
+mod aws_faults;
 mod compute_api;
 mod engine_features;
 mod harm;

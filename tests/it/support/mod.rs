@@ -12,6 +12,7 @@
 mod approval;
 mod command;
 mod engine;
+mod faulty_aws;
 mod matrix;
 mod mid_apply;
 mod process;
@@ -29,6 +30,7 @@ use std::time::{Duration, Instant};
 pub use approval::{Approval, PROMPT};
 pub use command::Cmd;
 pub use engine::{Engine, tool};
+pub use faulty_aws::{Failure, Fault, FaultyAws};
 pub use macro_rules_attribute::apply;
 pub(crate) use matrix::{
     each_approval, each_engine, each_of, each_old_engine, each_version, tests_on,

@@ -57,6 +57,7 @@ impl Project {
             "http_proxy",
             "https_proxy",
             "AWS_METADATA_URL",
+            "AWS_EC2_METADATA_SERVICE_ENDPOINT",
         ] {
             self.set_env(name, proxy.url());
         }

@@ -2,9 +2,12 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::os::fd::AsRawFd;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
+
+use nix::libc;
 
 use super::{Process, Project, State, tool};
 
@@ -14,19 +17,65 @@ pub struct Request {
     /// With the query.
     pub path: String,
     pub body: String,
+    /// The first line and the headers.
+    head: Vec<String>,
+    body_bytes: Vec<u8>,
 }
 
-pub struct Response {
-    status: u16,
-    body: String,
+impl Request {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        header(&self.head, name)
+    }
+
+    /// Sends it on to a server that closes each connection after its answer.
+    pub fn forward(&self, to: SocketAddr) -> Response {
+        let mut stream = TcpStream::connect(to).unwrap();
+        let head = self.head.join("\r\n") + "\r\n\r\n";
+        let request = [head.as_bytes(), &self.body_bytes].concat();
+        stream.write_all(&request).unwrap();
+        let mut answer = Vec::new();
+        stream.read_to_end(&mut answer).unwrap();
+        Response::Bytes(answer)
+    }
+}
+
+fn header<'a>(head: &'a [String], name: &str) -> Option<&'a str> {
+    let mut headers = head.iter().filter_map(|line| line.split_once(": "));
+    Some(headers.find(|(key, _)| key.eq_ignore_ascii_case(name))?.1)
+}
+
+pub enum Response {
+    /// What is sent before the connection is closed.
+    Bytes(Vec<u8>),
+    Reset,
 }
 
 impl Response {
     pub fn new(status: u16, body: impl ToString) -> Self {
-        Self {
-            status,
-            body: body.to_string(),
+        Self::with_headers(status, "", &body.to_string())
+    }
+
+    /// Each of the `headers` ends in CRLF.
+    pub fn with_headers(status: u16, headers: &str, body: &str) -> Self {
+        let length = body.len();
+        let head = format!("HTTP/1.1 {status} -\r\n{headers}Content-Length: {length}");
+        Self::Bytes(format!("{head}\r\nConnection: close\r\n\r\n{body}").into())
+    }
+
+    fn send(self, mut stream: TcpStream) -> io::Result<()> {
+        if let Self::Bytes(bytes) = self {
+            return stream.write_all(&bytes);
         }
+        // A socket that may not linger is reset when it is closed.
+        let linger = libc::linger {
+            l_onoff: 1,
+            l_linger: 0,
+        };
+        let (value, size) = ((&raw const linger).cast(), size_of_val(&linger) as _);
+        let socket = stream.as_raw_fd();
+        // SAFETY: SO_LINGER reads one `linger`.
+        unsafe { libc::setsockopt(socket, libc::SOL_SOCKET, libc::SO_LINGER, value, size) };
+        Ok(())
     }
 }
 
@@ -57,13 +106,9 @@ impl Server {
                 // A thread each, since a client may open a connection and not use it.
                 thread::spawn(move || {
                     let request = read_request(&stream)?;
-                    let Response { status, body } = answer.lock().unwrap()(&request);
+                    let response = answer.lock().unwrap()(&request);
                     requests.lock().unwrap().push(request);
-                    let head = format!(
-                        "HTTP/1.1 {status} -\r\nContent-Length: {}\r\nConnection: close",
-                        body.len()
-                    );
-                    (&stream).write_all(format!("{head}\r\n\r\n{body}").as_bytes())
+                    response.send(stream)
                 });
             }
         });
@@ -101,18 +146,16 @@ fn read_request(stream: &TcpStream) -> io::Result<Request> {
         .ok_or(io::ErrorKind::UnexpectedEof)?
         .split(' ')
         .map(str::to_owned);
-    let length = head.iter().find_map(|line| {
-        line.to_lowercase()
-            .strip_prefix("content-length: ")?
-            .parse()
-            .ok()
-    });
-    let mut body = String::new();
-    reader.take(length.unwrap_or(0)).read_to_string(&mut body)?;
+    let (method, path) = (words.next(), words.next());
+    let length = header(&head, "content-length").and_then(|length| length.parse().ok());
+    let mut body_bytes = vec![0; length.unwrap_or(0)];
+    reader.read_exact(&mut body_bytes)?;
     Ok(Request {
-        method: words.next().unwrap_or_default(),
-        path: words.next().unwrap_or_default(),
-        body,
+        method: method.unwrap_or_default(),
+        path: path.unwrap_or_default(),
+        body: String::from_utf8_lossy(&body_bytes).into_owned(),
+        head,
+        body_bytes,
     })
 }
 
@@ -188,6 +231,7 @@ impl Store {
 
 /// A stand-in for AWS.
 pub struct Moto {
+    pub address: SocketAddr,
     _process: Process,
 }
 
@@ -209,7 +253,11 @@ sys.stdin.read()";
         let mut process = python.arg(SCRIPT).arg(&port_file).spawn();
         process.wait_for("listening");
         let port = std::fs::read_to_string(port_file).unwrap();
-        project.set_env("TF_VAR_endpoint", format!("http://127.0.0.1:{port}"));
-        Self { _process: process }
+        let address = SocketAddr::from(([127, 0, 0, 1], port.parse().unwrap()));
+        project.set_env("TF_VAR_endpoint", format!("http://{address}"));
+        Self {
+            address,
+            _process: process,
+        }
     }
 }
