@@ -80,6 +80,9 @@ fn a_signal_to_the_whole_group_spares_the_providers(engine: &Engine) {
 fn a_create_whose_provider_died_is_not_sent_again(engine: &Engine) {
     each(["", "-json"], |style| {
         let mut apply = MidApply::in_a_provider(engine);
+        // The file stands in for an object that can exist twice.
+        let facts = "[types]\nlocal_file = { generated_id = true }";
+        apply.project.write(".tfw/patterns/types.toml", facts);
         apply.project.note_engine_pid();
         let mut process = apply
             .project
