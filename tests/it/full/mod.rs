@@ -13,3 +13,4 @@ mod reading;
 mod restapi;
 mod sarif;
 mod terragrunt;
+mod type_facts;
