@@ -36,6 +36,13 @@ pub struct Finding {
     pub snippet: Option<String>,
     /// A team's runbook first, then the pattern's sources.
     pub links: Vec<String>,
+    /// Where the value of an inconsistent plan came from. Only a live run looks for that.
+    pub origin: Option<Origin>,
+    /// The origin in a sentence, with the line that refers to it, or else the candidates.
+    pub origin_detail: Option<String>,
+    /// The part of the prose that rests on a guess at the origin.
+    #[serde(skip)]
+    pub guess: Option<Guess>,
     /// How to retry. Only a finding that was curable when it was matched has one.
     #[serde(skip)]
     pub cure: Option<Cure>,
@@ -45,6 +52,36 @@ pub struct Finding {
     /// The edits that may end it, best first.
     #[serde(skip)]
     pub edits: Vec<Edit>,
+}
+
+/// An attribute of a resource with the provider at fault, or a file. What the run did not show is
+/// none.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Origin {
+    pub address: Option<String>,
+    pub attribute: Option<String>,
+    pub provider: Option<String>,
+    pub path: Option<String>,
+}
+
+/// A pattern's own explanation and steps, which give way if the origin is not the one they assume.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Guess {
+    pub assumes: AssumedOrigin,
+    pub explanation: String,
+    pub steps: Vec<String>,
+}
+
+/// Where a pattern's prose takes the value of an inconsistent plan to come from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum AssumedOrigin {
+    /// It cannot tell, and says how to find out.
+    Unknown,
+    OwnProvider,
+    /// No value is at fault, so none is traced.
+    Engine,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

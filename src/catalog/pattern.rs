@@ -9,7 +9,7 @@ use toml::Spanned;
 use super::conditions::Conditions;
 use super::template::{NAMES, Placeholder, Prose, placeholders};
 use super::versions::Versions;
-use super::{Backoff, Edit, PatternAction, Request, RetryKind, Tier};
+use super::{AssumedOrigin, Backoff, Edit, PatternAction, Request, RetryKind, Tier};
 
 pub const DEFAULT_PRIORITY: u8 = 50;
 
@@ -29,6 +29,7 @@ pub struct Pattern {
     #[serde(default)]
     pub next_steps: Vec<Prose>,
     remedy: Option<RemedyKind>,
+    pub origin: Option<AssumedOrigin>,
     #[serde(default)]
     pub links: Vec<String>,
     pub runbook: Option<String>,

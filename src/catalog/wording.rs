@@ -7,7 +7,7 @@ use super::input::MatchInput;
 use super::pattern::{Pattern, RemedyKind};
 use super::template::{self, Filled, Lookup, Prose};
 use super::time::{parse_moment, parse_wait};
-use super::{Context, Cure, Finding, PatternAction, Remedy};
+use super::{Context, Cure, Finding, Guess, PatternAction, Remedy};
 use crate::model::Diagnostic;
 
 /// A longer value would drown its sentence. It is left out and not cut, since redaction could not
@@ -42,6 +42,13 @@ impl<'a> Wording<'a> {
     pub fn finding(&self, action: PatternAction) -> Finding {
         let pattern = self.pattern;
         let mut explanation = self.fill(pattern.explanation.get_ref()).text;
+        let steps = self.steps().filter_map(|step| self.step(step.get_ref()));
+        let steps: Vec<_> = steps.collect();
+        let guess = pattern.origin.map(|assumes| Guess {
+            assumes,
+            explanation: explanation.clone(),
+            steps: steps.clone(),
+        });
         if action != pattern.action() {
             explanation.push_str(match action {
                 PatternAction::Retry => {
@@ -50,7 +57,6 @@ impl<'a> Wording<'a> {
                 _ => " By default tfw retries this, but `[actions]` in .tfw.toml says to stop.",
             });
         }
-        let steps = self.steps().filter_map(|step| self.step(step.get_ref()));
         let links = pattern.runbook.iter().chain(&pattern.links);
         let id = self.groups.get(IMPORT_ID).cloned();
         Finding {
@@ -58,7 +64,8 @@ impl<'a> Wording<'a> {
             action,
             title: self.fill(pattern.title.get_ref()).text,
             explanation,
-            next_steps: steps.collect(),
+            next_steps: steps,
+            guess,
             links: links.cloned().collect(),
             cure: (action == PatternAction::Retry).then(|| self.cure()),
             remedy: (pattern.remedy()).map(|RemedyKind::Import| Remedy::Import { id }),

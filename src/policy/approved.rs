@@ -16,7 +16,7 @@ pub struct Approved {
     moved_from: BTreeMap<String, usize>,
     deposed: BTreeMap<String, Vec<usize>>,
     /// The data sources that it leaves to be read during the apply.
-    deferred: BTreeSet<String>,
+    deferred: BTreeMap<String, Change>,
     /// The engine printed no plan, so its steps are all that is known.
     pub is_unannounced: bool,
     /// Its file holds a kind of change that tfw cannot check, such as an action.
@@ -31,8 +31,9 @@ impl Approved {
         let mut approved = Self::default();
         for change in changes {
             if !change.is_pending() {
-                (approved.deferred)
-                    .extend((change.action == Action::Read).then_some(change.address));
+                if change.action == Action::Read {
+                    approved.deferred.insert(change.address.clone(), change);
+                }
                 continue;
             }
             let (address, position) = (change.address.clone(), approved.changes.len());
@@ -88,7 +89,12 @@ impl Approved {
     }
 
     pub fn defers(&self, address: &str) -> bool {
-        self.deferred.contains(address)
+        self.deferred.contains_key(address)
+    }
+
+    /// The change or the deferred read at this address.
+    pub fn change_or_read(&self, address: &str) -> Option<&Change> {
+        self.at(address).or(self.deferred.get(address))
     }
 
     pub fn deposed_count(&self, address: &str) -> usize {

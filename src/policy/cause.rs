@@ -121,7 +121,11 @@ impl<'a, 'e> Causes<'a, 'e> {
         }
         let triggers = trace.dependencies.iter();
         let triggers = triggers.filter(|_| change.reason == Some(Reason::Triggered));
-        let provenance = self.of_inputs(all_inputs(trace).chain(triggers).chain(&trace.provider));
+        let provenance = self.of_inputs(
+            all_inputs(trace)
+                .chain(triggers)
+                .chain(trace.provider_inputs()),
+        );
         (provenance.cause).ok_or(provenance.foreign.or(provenance.doubt))
     }
 
@@ -314,7 +318,7 @@ fn file_name(path: Option<&Path>) -> String {
     path.map_or_else(|| "a file".to_owned(), |path| path.display().to_string())
 }
 
-fn text(value: &Value) -> String {
+pub fn text(value: &Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),
@@ -323,7 +327,7 @@ fn text(value: &Value) -> String {
 }
 
 /// Whether all that changed between the two values is found in `sources`.
-fn is_made_of(old: &Value, new: &Value, sources: &[Rc<str>]) -> bool {
+pub fn is_made_of(old: &Value, new: &Value, sources: &[Rc<str>]) -> bool {
     const MOST_TOKENS: usize = 20_000;
     let (old, new) = (text(old), text(new));
     let (old, new) = (tokens(&old), tokens(&new));

@@ -10,6 +10,7 @@ mod cause;
 pub mod curable;
 pub mod evidence;
 pub mod failed_update;
+pub mod origin;
 pub mod outcome;
 pub mod outside_changes;
 pub mod progress;

@@ -22,7 +22,8 @@ pub fn groups<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Group<
     let mut known = HashMap::new();
     for finding in findings {
         let wording = wording(finding);
-        let kind = (&finding.pattern, finding.address.is_some(), rank(finding));
+        let cause = (&finding.pattern, &finding.origin_detail);
+        let kind = (cause, finding.address.is_some(), rank(finding));
         let keys = [without_ids(&wording, finding), wording].map(|text| (kind, text));
         let found = keys.iter().find_map(|key| known.get(key).copied());
         let index = found.unwrap_or(groups.len());

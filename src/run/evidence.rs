@@ -34,8 +34,9 @@ pub fn gather<'a>(run: &'a Run, new: &'a NewPlan) -> Evidence<'a> {
         .chain(reread.map(|source| source.address.as_str()));
 
     let configuration = Configuration::load(directory);
-    let known = PlanValues {
-        new,
+    let known = RunValues {
+        variables: &new.plan.variables,
+        workspace: &new.file.saved.workspace,
         objects: &objects,
         directory,
     };
@@ -79,8 +80,7 @@ fn add_named_files(trace: &mut ResourceInputs, attributes: &Value, directory: &P
     }
 }
 
-fn file_facts(path: Option<&Path>, directory: &Path, timeline: &Timeline) -> FileFacts {
-    const LARGEST_READ_BYTES: u64 = 1 << 20;
+pub fn file_facts(path: Option<&Path>, directory: &Path, timeline: &Timeline) -> FileFacts {
     let path = path.map(|path| directory.join(path));
     let metadata = path.as_ref().and_then(|path| path.metadata().ok());
     let metadata = metadata.filter(std::fs::Metadata::is_file);
@@ -88,13 +88,19 @@ fn file_facts(path: Option<&Path>, directory: &Path, timeline: &Timeline) -> Fil
         Some(_) => timeline.age(metadata.as_ref().and_then(file_times)),
         None => timeline.usual_age(),
     };
-    let is_small = metadata.is_some_and(|file| file.len() <= LARGEST_READ_BYTES);
-    let wanted = path.filter(|_| age == FileAge::WrittenByRun && is_small);
-    let text = wanted.and_then(|path| std::fs::read_to_string(path).ok());
+    let wanted = path.filter(|_| age == FileAge::WrittenByRun);
+    let text = wanted.and_then(|path| text_if_small(&path));
     FileFacts {
         age,
         text: text.unwrap_or_default(),
     }
+}
+
+pub fn text_if_small(path: &Path) -> Option<String> {
+    const LARGEST_READ_BYTES: u64 = 1 << 20;
+    let file = path.metadata().ok()?;
+    (file.is_file() && file.len() <= LARGEST_READ_BYTES)
+        .then(|| std::fs::read_to_string(path).ok())?
 }
 
 fn file_times(file: &std::fs::Metadata) -> Option<FileTimes> {
@@ -105,20 +111,21 @@ fn file_times(file: &std::fs::Metadata) -> Option<FileTimes> {
     })
 }
 
-/// What a trace may look up: the new plan's values, and the folders around the run.
-struct PlanValues<'a> {
-    new: &'a NewPlan,
-    objects: &'a Objects<'a>,
-    directory: &'a Path,
+/// What a trace may look up: the run's values, and the folders around it.
+pub struct RunValues<'a> {
+    pub variables: &'a Map<String, Value>,
+    pub workspace: &'a str,
+    pub objects: &'a Objects<'a>,
+    pub directory: &'a Path,
 }
 
-impl KnownValues for PlanValues<'_> {
+impl KnownValues for RunValues<'_> {
     fn variables(&self) -> &Map<String, Value> {
-        &self.new.plan.variables
+        self.variables
     }
 
     fn workspace(&self) -> &str {
-        &self.new.file.saved.workspace
+        self.workspace
     }
 
     fn objects(&self, reference: &Reference) -> Vec<Value> {

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use super::context::Run;
 use super::phase::{EndedAttempt, Phase};
-use super::{guards, plan_file, waiting};
+use super::{guards, origin, plan_file, waiting};
 use crate::catalog::Finding;
 use crate::diagnose::note_earlier_creates;
 use crate::parse::Reading;
@@ -40,6 +40,7 @@ pub async fn decide(run: &mut Run<'_>, attempt: EndedAttempt) -> Result<Phase, S
     if has_begun_to_apply {
         let taken = take_stock(run, reading, &errors, planned_against).await;
         evidence_gap = taken.err();
+        origin::trace(run, &attempt, &mut errors);
         uncertain_creates = find_uncertain_creates(run, reading, &errors, planned_against);
     }
     uncertain_create::advise(&mut errors, &uncertain_creates);

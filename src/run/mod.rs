@@ -10,6 +10,7 @@ mod evidence;
 mod failure;
 mod first_plan;
 mod guards;
+mod origin;
 mod phase;
 mod plan_file;
 mod prompt;

@@ -14,6 +14,7 @@ mod literals;
 mod lock_file;
 mod mirror;
 mod modules;
+mod provider;
 mod resource;
 mod rewrite;
 mod root_module;

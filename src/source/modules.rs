@@ -83,7 +83,7 @@ impl Module {
         below + usize::from(self.files.iter().any(|own| own.path == file.path))
     }
 
-    fn all_blocks(&self) -> impl Iterator<Item = (&SourceFile, &Block)> {
+    pub(super) fn all_blocks(&self) -> impl Iterator<Item = (&SourceFile, &Block)> {
         let files = self.files.iter().rev();
         files.flat_map(|file| file.body.blocks.iter().map(move |block| (file, block)))
     }

@@ -34,6 +34,11 @@ impl PrintedValues {
         !self.named(name).is_empty()
     }
 
+    /// Whether the attribute or block, or a part of it, is known only after the apply.
+    pub fn holds_unknown(&self, name: &str) -> bool {
+        self.named(name).iter().any(|node| node.holds_unknown)
+    }
+
     /// Whether all that a later plan changes in an attribute is printed here too. What this one
     /// hides or leaves unknown may be anything there.
     pub fn covers(&self, later: &Self, name: &str) -> bool {
@@ -115,6 +120,8 @@ mod tests {
         );
         let changed = ["arn", "id", "password", "rule", "tags"].map(|name| printed.changes(name));
         assert_eq!(changed, [true, false, true, true, true]);
+        let unknown = ["arn", "password", "rule"].map(|name| printed.holds_unknown(name));
+        assert_eq!(unknown, [true, false, false]);
         let tag = PrintedValue {
             keys: vec!["tags".to_owned(), "Env".to_owned()],
             before: "dev".into(),

@@ -22,6 +22,8 @@ pub struct DiffNode {
     /// None for an element of a list.
     pub key: Option<String>,
     pub forces_replacement: bool,
+    /// It, or a part of it, is known only after the apply.
+    pub holds_unknown: bool,
     pub body: NodeValue,
 }
 
@@ -47,14 +49,19 @@ pub enum NodeValue {
 
 impl DiffNode {
     pub fn holds_forcing(&self) -> bool {
-        self.forces_replacement
-            || match &self.body {
-                NodeValue::Json { inner, .. }
-                | NodeValue::Object(inner)
-                | NodeValue::Block(inner)
-                | NodeValue::List(inner) => inner.iter().any(Self::holds_forcing),
-                _ => false,
-            }
+        self.forces_replacement || self.body.children().iter().any(Self::holds_forcing)
+    }
+}
+
+impl NodeValue {
+    fn children(&self) -> &[DiffNode] {
+        match self {
+            Self::Json { inner, .. }
+            | Self::Object(inner)
+            | Self::Block(inner)
+            | Self::List(inner) => inner,
+            _ => &[],
+        }
     }
 }
 
@@ -118,6 +125,8 @@ impl<'a> TreeParser<'a> {
     fn node(&mut self, mark: DiffMark, text: &'a str, depth: usize) -> DiffNode {
         let (key, is_block, rest) = split_key(text);
         let (mut body, mut tail) = self.value(rest, depth);
+        let holds_unknown = [rest, tail].into_iter().any(ends_in_unknown)
+            || body.children().iter().any(|node| node.holds_unknown);
         if let Some(next) = tail.trim_start().strip_prefix("-> ") {
             let after;
             (after, tail) = self.value(next, depth);
@@ -136,6 +145,7 @@ impl<'a> TreeParser<'a> {
         DiffNode {
             mark,
             key,
+            holds_unknown,
             forces_replacement: says_forcing(text) || says_forcing(tail),
             body: match body {
                 NodeValue::Object(nodes) if is_block => NodeValue::Block(nodes),
@@ -198,6 +208,11 @@ impl<'a> TreeParser<'a> {
         }
         (NodeValue::Unreadable, "")
     }
+}
+
+fn ends_in_unknown(text: &str) -> bool {
+    let code = text.trim_end().trim_end_matches(" # forces replacement");
+    code.trim_end_matches(',').ends_with("(known after apply)")
 }
 
 /// One side of an arrow. It is a list where a value changes its type.
@@ -273,6 +288,7 @@ fn hidden_elements(comment: &str) -> Option<DiffNode> {
         mark: DiffMark::Kept,
         key: None,
         forces_replacement: false,
+        holds_unknown: false,
         body: NodeValue::HiddenElements(count.parse().ok()?),
     })
 }

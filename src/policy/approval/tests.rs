@@ -112,6 +112,7 @@ impl Case {
             trace.arguments.push(Argument {
                 keys: vec![name.clone()],
                 inputs: inputs.clone(),
+                ..Argument::default()
             });
         }
         for (path, age, text) in self.files.iter().cloned() {

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::report::group::Group;
-use crate::report::prose::{capped, first_lines};
+use crate::report::prose::{capped, first_lines, on_one_line};
 use crate::report::sanitise::escape_markers;
 use crate::report::summary::{self, Status};
 use crate::report::{Record, json, text};
@@ -23,8 +23,10 @@ pub fn render(record: &Record) -> String {
             Some(_) => &finding.explanation,
             None => &finding.summary,
         };
+        let origin = finding.origin_detail.iter().map(|text| format!("{text} "));
+        let cause = origin.collect::<String>() + cause;
         json!({
-            "description": format!("{headline}{note}. {}", first_lines(cause, 2048)).trim_end(),
+            "description": format!("{headline}{note}. {}", first_lines(&cause, 2048)).trim_end(),
             "check_name": summary::rule(finding),
             "fingerprint": fingerprint(finding),
             "severity": severity,
@@ -39,7 +41,11 @@ pub fn render(record: &Record) -> String {
 pub fn log_section(record: &Record, unix_time: u64) -> String {
     let headline = |entry: &summary::StatusGroup| {
         let rule = summary::rule(entry.group.first);
-        format!("{}  [{rule}]", entry.group.headline())
+        let origin = entry.group.first.origin_detail.iter();
+        let origin: String = origin
+            .map(|text| format!("\n{}", on_one_line(text)))
+            .collect();
+        format!("{}  [{rule}]{origin}", entry.group.headline())
     };
     let entries = summary::groups_by_status(record);
     let headlines: Vec<_> = entries.iter().map(headline).collect();

@@ -125,7 +125,10 @@ fn mention(entry: &StatusGroup) -> String {
     let (finding, headline) = (entry.group.first, headline(entry, ""));
     match is_unknown(finding) {
         true => format!("{headline}: {}", code(&clipped(&finding.summary, 80))),
-        false => headline,
+        false => match &finding.origin_detail {
+            Some(origin) => format!("{headline}. {}", markup::line(origin)),
+            None => headline,
+        },
     }
 }
 
@@ -162,7 +165,8 @@ fn capped_code(items: &[String], most: usize) -> Vec<String> {
 
 fn advice(group: &Group, variants: usize) -> Vec<String> {
     let finding = group.first;
-    let mut parts = vec![paragraphs(&finding.explanation)];
+    let cause = finding.origin_detail.iter().chain([&finding.explanation]);
+    let mut parts: Vec<_> = cause.map(|text| paragraphs(text)).collect();
     parts.extend(group.snippets(variants).map(|snippet| block("", snippet)));
     let (label, steps) = group.steps(variants);
     if !steps.is_empty() {

@@ -1,7 +1,7 @@
 //! The listener that says on the console what a run does. `tfw explain` knows a recovery and a stop
 //! in a log by the opening words of their lines.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::event::{Ending, Event};
@@ -141,19 +141,28 @@ impl Narrator<'_> {
     }
 
     fn tell_of_recovery(&mut self, ending: &Ending) {
+        const MOST_ORIGINS: usize = 3;
         let verified = match ending.remaining_changes {
             None => String::new(),
             Some(0) => "; a further plan shows no changes".to_owned(),
             Some(count) => format!("; a further plan still shows {}", counted(count, "change")),
         };
         let mut message = format!("recovered on attempt {}{verified}.", self.attempts().len());
-        let by_pattern: BTreeMap<_, _> = errors(self.record)
-            .filter_map(|error| Some((error.pattern.as_ref()?, error)))
-            .collect();
-        for (id, error) in by_pattern {
+        let patterns = errors(self.record).filter_map(|error| error.pattern.as_ref());
+        let patterns: BTreeSet<_> = patterns.collect();
+        for id in patterns {
             // An inconsistency comes back until the configuration or a version is changed.
-            if let Some(step) = error.next_steps.first().filter(|_| is_inconsistency(error)) {
-                message += &format!("\n{}", self.redactor.text(step));
+            let own = errors(self.record).filter(|e| e.pattern.as_ref() == Some(id));
+            let mut origins = Vec::new();
+            for error in own.filter(|error| is_inconsistency(error)) {
+                let origin = error.origin.as_ref().map(|o| (&o.provider, &o.path));
+                if let Some(step) = error.next_steps.first()
+                    && !origins.contains(&origin)
+                    && origins.len() < MOST_ORIGINS
+                {
+                    origins.push(origin);
+                    message += &format!("\n{}", self.redactor.text(step));
+                }
             }
             message += &format!("\nMore: `tfw patterns show {id}`");
         }

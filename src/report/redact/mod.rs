@@ -14,7 +14,7 @@ use std::ops::Range;
 
 use super::sanitise::printable;
 use super::{Attempt, Changes, Record};
-use crate::catalog::Finding;
+use crate::catalog::{Finding, Origin};
 use crate::diagnose::EngineInfo;
 use crate::plan::{Plan, scalars};
 use crate::policy::approval::AppliedValue;
@@ -72,6 +72,13 @@ impl Redactor {
             [&finding.old_value, &finding.new_value, &finding.snippet]
                 .map(|text| Some(self.mask(text.as_ref()?, &mut note)));
         let attribute = (finding.attribute.as_ref()).map(|path| self.mask_keys(path, &mut note));
+        let origin = finding.origin.as_ref().map(|origin| Origin {
+            address: origin.address.as_deref().map(printable),
+            attribute: (origin.attribute.as_ref()).map(|path| self.mask_keys(path, &mut note)),
+            provider: origin.provider.as_deref().map(name),
+            // A path may be built from a variable.
+            path: origin.path.as_ref().map(|path| self.mask(path, &mut note)),
+        });
         let prose =
             |text: &String| self.mask(text, |hit, secret| !hit.ordinary || quoted.contains(secret));
         Finding {
@@ -93,6 +100,9 @@ impl Redactor {
             new_value,
             snippet,
             links: finding.links.iter().map(prose).collect(),
+            origin,
+            origin_detail: finding.origin_detail.as_ref().map(prose),
+            guess: None,
             cure: finding.cure.clone(),
             remedy: finding.remedy.clone(),
             edits: finding.edits.clone(),

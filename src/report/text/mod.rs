@@ -143,14 +143,19 @@ fn write_group(page: &mut Page, group: &Group, detail: Detail) {
     let is_unknown = is_unknown(finding);
     let untold = is_unknown && !group::title(finding).contains("unknown");
     let tag = (finding.pattern.as_deref()).or(untold.then_some("unknown"));
-    page.headline(&group.headline(), colour.on_default().bold(), tag);
+    let (mut headline, mut member_lines) = (group.headline(), group.member_lines());
+    if let Some(values) = values_for_headline(finding, &member_lines) {
+        headline += values;
+        member_lines.clear();
+    }
+    page.headline(&headline, colour.on_default().bold(), tag);
 
-    let member_lines = group.member_lines();
     if member_lines == group.addresses() {
         page.list("", &capped(&member_lines, MOST_ADDRESSES));
     } else {
         page.verbatim(&capped(&member_lines, MOST_LINES).join("\n"));
     }
+    page.prose("", finding.origin_detail.as_deref().unwrap_or_default());
     if detail != Detail::Brief {
         page.verbatim(&group.place().unwrap_or_default());
     }
@@ -160,6 +165,17 @@ fn write_group(page: &mut Page, group: &Group, detail: Detail) {
     if detail != Detail::Brief {
         write_advice(page, group);
     }
+}
+
+/// `: old -> new`, where the title names the one attribute and the values are short.
+fn values_for_headline<'a>(finding: &Finding, member_lines: &'a [String]) -> Option<&'a str> {
+    const LONGEST: usize = 100;
+    let ([line], Some(attribute)) = (member_lines, &finding.attribute) else {
+        return None;
+    };
+    let is_named = finding.origin.is_some() && finding.title.starts_with(&format!("{attribute} "));
+    let values = line.strip_prefix(attribute)?;
+    (is_named && values.len() <= LONGEST).then_some(values)
 }
 
 fn write_quote(page: &mut Page, group: &Group, with_detail: bool) {

@@ -1,11 +1,11 @@
 //! Collects the inputs of an expression. The steps that a reader takes into the value are carried
 //! along, so that `local.all.a` does not count what only `local.all.b` is built from.
 
-use std::collections::HashSet;
+use std::collections::hash_map::Entry;
 use std::path::Path;
 
 use super::evaluate::passes_on;
-use super::input::{FileRead, Input};
+use super::input::{Argument, FileRead, Input, SourceLine};
 use super::names::{Referent, Selector, after_first, chosen, module_address, resolve, split_name};
 use super::search::InputSearch;
 use crate::plan::{Reference, Segment};
@@ -17,13 +17,13 @@ use crate::source::syntax::{Expr, Kind};
 const CHANGING: [&str; 4] = ["timestamp", "plantimestamp", "uuid", "bcrypt"];
 
 impl InputSearch<'_> {
-    pub fn inputs_of(&mut self, place: &Place) -> Vec<Input> {
+    pub fn inputs_of(&mut self, place: &Place) -> Argument {
         self.walk(place, &[]);
         self.take_found()
     }
 
     /// The inputs that decide which elements a collection has.
-    pub fn members_of(&mut self, collection: &Place) -> Vec<Input> {
+    pub fn members_of(&mut self, collection: &Place) -> Argument {
         self.walk_members(collection);
         self.take_found()
     }
@@ -39,21 +39,28 @@ impl InputSearch<'_> {
                     let mut address = module_address(&list.scope);
                     let names = ["module"].into_iter().chain(call.as_str());
                     address.extend(names.map(|name| (name.to_owned(), None)));
-                    self.found.push(Input::Object {
+                    let module = Input::Object {
                         reference: Reference(address),
                         attribute: None,
-                    });
+                    };
+                    self.found.push((module, line_of(&list)));
                 }
                 _ => self.walk(&list.at(item), &[]),
             }
         }
-        self.take_found()
+        self.take_found().inputs
     }
 
-    fn take_found(&mut self) -> Vec<Input> {
-        let mut seen = HashSet::new();
-        let found = self.found.drain(..);
-        found.filter(|input| seen.insert(input.clone())).collect()
+    /// What has been found, as an argument that has no keys yet.
+    fn take_found(&mut self) -> Argument {
+        let mut argument = Argument::default();
+        for (input, line) in self.found.drain(..) {
+            if let Entry::Vacant(first) = argument.lines.entry(input.clone()) {
+                first.insert(line);
+                argument.inputs.push(input);
+            }
+        }
+        argument
     }
 
     /// Walks what decides a collection's elements. A resource's instances come and go with their
@@ -106,10 +113,14 @@ impl InputSearch<'_> {
             match referent {
                 Referent::Expression(place, steps) => self.walk(&place, &steps),
                 Referent::KeysOf(collection) => self.walk_members(&collection),
-                Referent::Object(reference, steps) => self.found.push(Input::Object {
-                    reference,
-                    attribute: split_name(&steps).map(|(name, _)| name.to_owned()),
-                }),
+                Referent::Object(reference, steps) => {
+                    let attribute = split_name(&steps).map(|(name, _)| name.to_owned());
+                    let object = Input::Object {
+                        reference,
+                        attribute,
+                    };
+                    self.found.push((object, line_of(place)));
+                }
                 Referent::Value(..) => {}
             }
         }
@@ -135,7 +146,8 @@ impl InputSearch<'_> {
         }
         let reads_files = name.starts_with("file") || name == "templatefile";
         if CHANGING.contains(&name) {
-            self.found.push(Input::ChangingFunction(name.to_owned()));
+            let function = Input::ChangingFunction(name.to_owned());
+            self.found.push((function, line_of(place)));
         } else if let Some(first) = args.first().filter(|_| reads_files) {
             self.add_files(place, name, &place.at(first));
         }
@@ -158,17 +170,18 @@ impl InputSearch<'_> {
         if paths.is_empty() || function == "fileset" {
             paths.push(None);
         }
-        let line = place.file.line_at(place.span().start);
+        let line = line_of(place);
         let reads = paths.into_iter().map(|path| FileRead {
             path,
             is_by_name: matches!(function, "fileset" | "fileexists"),
-            call: (place.file.name.clone(), line),
+            call: line.clone(),
         });
-        self.found.extend(reads.map(Input::File));
+        self.found
+            .extend(reads.map(|read| (Input::File(read), line.clone())));
         // A data source that gives a file's path, as an archive does, also makes the file.
         let start = self.found.len();
         self.walk(first, &[]);
-        for input in self.found.iter_mut().skip(start) {
+        for (input, _) in self.found.iter_mut().skip(start) {
             if let Input::Object {
                 reference,
                 attribute,
@@ -178,4 +191,11 @@ impl InputSearch<'_> {
             }
         }
     }
+}
+
+pub fn line_of(place: &Place) -> SourceLine {
+    (
+        place.file.name.clone(),
+        place.file.line_at(place.span().start),
+    )
 }

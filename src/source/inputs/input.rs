@@ -1,8 +1,12 @@
 //! The inputs of a resource, by the argument that reads them.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use crate::plan::{Reference, Segment};
+
+/// A file of the configuration, and a line of it.
+pub type SourceLine = (String, u32);
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Input {
@@ -23,8 +27,7 @@ pub struct FileRead {
     pub path: Option<PathBuf>,
     /// Whether the call asks if the file is there, and not what it holds.
     pub is_by_name: bool,
-    /// The file and the line of the call.
-    pub call: (String, u32),
+    pub call: SourceLine,
 }
 
 /// The inputs of one instance.
@@ -36,8 +39,8 @@ pub struct ResourceInputs {
     /// The inputs of `depends_on`, in the block and in the module calls above it, and of
     /// `replace_triggered_by`.
     pub dependencies: Vec<Input>,
-    /// The inputs of the provider's blocks.
-    pub provider: Vec<Input>,
+    /// The arguments of the provider's blocks.
+    pub provider: Vec<Argument>,
 }
 
 /// An argument, or a member of a block or an object that is written out in the resource.
@@ -46,12 +49,18 @@ pub struct Argument {
     /// Its path without indexes, which differ between the source and a plan.
     pub keys: Vec<String>,
     pub inputs: Vec<Input>,
+    /// Where each input is named, which may be in a local or in another module.
+    pub lines: HashMap<Input, SourceLine>,
 }
 
 impl ResourceInputs {
     pub fn inputs(&self) -> impl Iterator<Item = &Input> {
         let arguments = self.arguments.iter().flat_map(|argument| &argument.inputs);
-        (arguments.chain(&self.instances).chain(&self.dependencies)).chain(&self.provider)
+        (arguments.chain(&self.instances).chain(&self.dependencies)).chain(self.provider_inputs())
+    }
+
+    pub fn provider_inputs(&self) -> impl Iterator<Item = &Input> {
+        self.provider.iter().flat_map(|setting| &setting.inputs)
     }
 
     /// The arguments that set the attribute at `path`, or a part of it.

@@ -5,13 +5,14 @@
 
 mod collect;
 mod evaluate;
+mod files;
 mod input;
 mod names;
 mod search;
 #[cfg(test)]
 mod tests;
 
-pub use input::{Argument, FileRead, Input, ResourceInputs};
+pub use input::{Argument, FileRead, Input, ResourceInputs, SourceLine};
 pub use search::KnownValues;
 
 use super::modules::Configuration;
@@ -39,11 +40,9 @@ impl Configuration {
         let provider = kind.split('_').next().unwrap_or_default();
         let mut scope = &blocks.first()?.scope;
         loop {
-            let mut settings = Vec::new();
             for block in scope.of_module().blocks("provider", &[provider]) {
-                search.add_block(&block, &[], &mut settings);
+                search.add_block(&block, &[], &mut inputs.provider);
             }
-            (inputs.provider).extend(settings.into_iter().flat_map(|setting| setting.inputs));
             let Some((name, caller)) = &scope.call else {
                 return Some(inputs);
             };
@@ -59,7 +58,7 @@ impl InputSearch<'_> {
     fn add_meta_arguments(&mut self, block: &ScopedBlock, inputs: &mut ResourceInputs) {
         let collections = ["count", "for_each"].map(|name| block.attribute(name));
         for place in collections.into_iter().flatten() {
-            inputs.instances.extend(self.members_of(&place));
+            inputs.instances.extend(self.members_of(&place).inputs);
         }
         (inputs.dependencies).extend(self.dependencies(block.attribute("depends_on")));
     }
@@ -78,8 +77,8 @@ impl InputSearch<'_> {
                 self.add_block(&nested, &below(kind), arguments);
                 continue;
             };
-            let (keys, inputs) = (below(name), self.members_of(&all));
-            arguments.push(Argument { keys, inputs });
+            let (keys, found) = (below(name), self.members_of(&all));
+            arguments.push(Argument { keys, ..found });
             if let Some(content) = nested.content(None) {
                 self.add_block(&content, &below(name), arguments);
             }
@@ -89,8 +88,8 @@ impl InputSearch<'_> {
     fn add_value(&mut self, place: &Place, keys: Vec<String>, arguments: &mut Vec<Argument>) {
         let members = place.expr.members();
         if members.is_empty() || members.iter().any(|(key, _)| key.as_str().is_none()) {
-            let inputs = self.inputs_of(place);
-            return arguments.push(Argument { keys, inputs });
+            let found = self.inputs_of(place);
+            return arguments.push(Argument { keys, ..found });
         }
         for (key, value) in members {
             let key = key.as_str().map(str::to_owned);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-use super::input::Input;
+use super::input::{Input, SourceLine};
 use crate::plan::Reference;
 
 /// Limits that end a cycle of locals, and a search that would take too long.
@@ -26,7 +26,7 @@ pub trait KnownValues {
 
 pub struct InputSearch<'k> {
     pub known: &'k dyn KnownValues,
-    pub found: Vec<Input>,
+    pub found: Vec<(Input, SourceLine)>,
     steps: usize,
     depth: usize,
 }

@@ -129,5 +129,5 @@ resource "t" "r" {
     assert_eq!(at(&trace, "rule[3].port"), "module.net.t.lb.port");
     assert_eq!(spelt(&trace.instances), "data.d.zones.names");
     assert_eq!(spelt(&trace.dependencies), "module.net");
-    assert_eq!(spelt(&trace.provider), "data.d.login.token");
+    assert_eq!(spelt(trace.provider_inputs()), "data.d.login.token");
 }

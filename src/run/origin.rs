@@ -1,0 +1,169 @@
+//! Gathers what one apply shows of where its inconsistent values came from. It calls no engine.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::{Map, Value};
+
+use super::context::Run;
+use super::evidence::{RunValues, file_facts, text_if_small};
+use super::phase::{EndedAttempt, Phase};
+use crate::catalog::Finding;
+use crate::engine::environment_variables;
+use crate::model::Address;
+use crate::plan::{Addresses, State};
+use crate::policy::approved::Approved;
+use crate::policy::evidence::Objects;
+use crate::policy::origin::{self, ApplyFacts, WrittenObject};
+use crate::policy::timeline::{FileAge, Timeline};
+use crate::source::inputs::{Input, ResourceInputs};
+use crate::source::{Configuration, RootModule, locked_versions, read_values, value_of_flag};
+
+/// Gives each inconsistent plan among the attempt's errors its origin.
+pub fn trace(run: &Run, attempt: &EndedAttempt, errors: &mut [Finding]) {
+    if !errors.iter().any(origin::is_traceable) {
+        return;
+    }
+    let (reading, directory) = (&attempt.finished.reading, run.client.invocation.directory());
+    let no_state = State::default();
+    let state = run.past.state.as_ref().unwrap_or(&no_state);
+    let objects = Objects::new(&[], state, state);
+    let configuration = Configuration::load(directory);
+    let known = RunValues {
+        variables: &variables(run),
+        workspace: run.client.workdir.workspace(),
+        objects: &objects,
+        directory,
+    };
+
+    // A retry applies a plan of its own, of which the approved one says nothing.
+    let is_approved_file = match (&attempt.phase, run.approved.file()) {
+        (Phase::Apply(file, _), Some(approved)) => file.path == approved.path,
+        (_, approved) => approved.is_some(),
+    };
+    let announced = reading.announcement.as_ref();
+    let announced = announced.map(|plan| Approved::announced(plan, run.selection.mode));
+    let announced = announced.unwrap_or_default();
+    let approved = run.approved.known_changes().filter(|_| is_approved_file);
+    let finished = reading.steps.iter().filter(|step| step.finished);
+    let mut facts = ApplyFacts {
+        plan: approved.unwrap_or(&announced),
+        addresses: Addresses::new(finished.map(|step| step.address.as_str())),
+        versions: locked_versions(directory),
+        written: Default::default(),
+        traces: Default::default(),
+        named_files: Default::default(),
+        calls: Default::default(),
+        files: Default::default(),
+    };
+
+    let mut wanted = Vec::new();
+    for error in errors.iter().filter(|error| origin::is_traceable(error)) {
+        if let Some(line) = origin::call_of(error) {
+            let reads = configuration.files_read_at(&line, &known);
+            facts.calls.insert(line, reads);
+        } else if let Some(address) = &error.address {
+            let mut named = configuration.paths_named_by(address, &known);
+            named.retain(|read| read.path.iter().any(|path| directory.join(path).is_file()));
+            facts.named_files.insert(address.clone(), named);
+            wanted.push(address.clone());
+        }
+    }
+    let operations: BTreeMap<_, _> = origin::writes(&reading.steps).collect();
+    while let Some(address) = wanted.pop() {
+        if facts.traces.contains_key(&address) {
+            continue;
+        }
+        let Some(trace) = configuration.trace(&address, &known) else {
+            continue;
+        };
+        let references = trace.inputs().filter_map(|input| match input {
+            Input::Object { reference, .. } => Some(reference),
+            _ => None,
+        });
+        for input in references.flat_map(|reference| facts.addresses.matching(reference)) {
+            let (Some(&operation), false) =
+                (operations.get(input), facts.written.contains_key(input))
+            else {
+                continue;
+            };
+            let provider = configuration.provider_of(input);
+            let object = WrittenObject {
+                operation,
+                attributes: objects.attributes(input),
+                provider: provider.map(|source| with_host(source, &facts.versions)),
+            };
+            facts.written.insert(input, object);
+            wanted.extend(
+                Address::new(input)
+                    .is_data_source()
+                    .then(|| input.to_owned()),
+            );
+        }
+        facts.traces.insert(address, trace);
+    }
+    add_files(&mut facts, directory, &timeline(run, is_approved_file));
+    origin::name(errors, &facts);
+}
+
+fn add_files(facts: &mut ApplyFacts, directory: &Path, timeline: &Timeline) {
+    let inputs = facts.traces.values().flat_map(ResourceInputs::inputs);
+    let reads = inputs.filter_map(|input| match input {
+        Input::File(read) => Some(read),
+        _ => None,
+    });
+    let others = facts.calls.values().chain(facts.named_files.values());
+    for path in reads.chain(others.flatten()).map(|read| &read.path) {
+        facts.files.entry(path.clone()).or_insert_with(|| {
+            let mut file = file_facts(path.as_deref(), directory, timeline);
+            if let (Some(path), FileAge::WrittenByOthers | FileAge::Unknown) = (path, file.age) {
+                file.text = text_if_small(&directory.join(path)).unwrap_or_default();
+            }
+            file
+        });
+    }
+}
+
+/// When the last apply ran, and when its own plan was made.
+fn timeline(run: &Run, is_approved_file: bool) -> Timeline {
+    let whole = &run.past.timeline;
+    let is_planned_earlier = whole.is_planned_earlier && is_approved_file;
+    let saved_at = || run.approved.file()?.path.metadata().ok()?.modified().ok();
+    let plan = match is_planned_earlier {
+        true => saved_at().map(|time| time..time),
+        false => whole.plans.last().cloned(),
+    };
+    Timeline {
+        is_planned_earlier,
+        applies: Vec::from_iter(whole.applies.last().cloned()),
+        plans: Vec::from_iter(plan),
+    }
+}
+
+/// The root module's variables, of which paths and keys may be built. A later source wins.
+fn variables(run: &Run) -> Map<String, Value> {
+    let (invocation, workdir) = (&run.client.invocation, &run.client.workdir);
+    let parsed = |(name, text): (String, String)| (name, value_of_flag(&text));
+    let directory = invocation.directory();
+    let mut all: Map<_, _> = RootModule::read(directory).defaults().collect();
+    all.extend(environment_variables().map(parsed));
+    let mut files = workdir.value_files(invocation);
+    files.sort_by_key(|file| (!file.ends_with("terraform.tfvars"), file.clone()));
+    all.extend(files.iter().flat_map(|file| read_values(file)));
+    for flag in invocation.flags() {
+        all.extend(flag.assignment().map(parsed));
+        let file = flag.input_file().map(|file| directory.join(file));
+        let file = file.filter(|file| files.contains(file));
+        all.extend(file.iter().flat_map(|file| read_values(file)));
+    }
+    let recovered = run.selection.recovered_variables.iter();
+    all.extend(recovered.flat_map(|file| read_values(file)));
+    all
+}
+
+/// The provider's address in the lock file, where there is one.
+fn with_host(source: String, versions: &BTreeMap<String, String>) -> String {
+    let ending = format!("/{source}");
+    let locked = versions.keys().find(|locked| locked.ends_with(&ending));
+    locked.cloned().unwrap_or(source)
+}
