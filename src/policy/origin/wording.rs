@@ -82,6 +82,7 @@ fn of_input(suspect: &Suspect, versions: &Versions) -> Account {
                     Standing::File(FileAge::WrittenByOthers) => {
                         "was written after the plan was made"
                     }
+                    _ if is_evident => "is not as the plan found it",
                     _ => "may not be as the plan found it",
                 },
                 format!("To stop it recurring, give the plan and the apply the same {path}."),

@@ -161,7 +161,10 @@ impl Narrator<'_> {
                     && origins.len() < MOST_ORIGINS
                 {
                     origins.push(origin);
-                    message += &format!("\n{}", self.redactor.text(step));
+                    let line = format!("\n{}", self.redactor.text(step));
+                    if !message.contains(&line) {
+                        message += &line;
+                    }
                 }
             }
             message += &format!("\nMore: `tfw patterns show {id}`");
