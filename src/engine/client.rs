@@ -1,6 +1,7 @@
 //! Runs each of a run's engine calls so that together they act as one: in one workspace, with one
 //! backup, and with one file of events.
 
+use std::io::{self, BufRead, BufReader, PipeReader};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
@@ -104,7 +105,7 @@ impl Client {
             .flatten();
         let events = self.events.as_mut().filter(|_| call.output.is_shown());
         let earlier_events = events.and_then(|file| file.set_aside().ok());
-        let finished = self.run_in_workspace(call).await;
+        let finished = self.in_workspace(call, Self::supervise).await;
         if let Some((file, earlier)) = self.events.as_ref().zip(earlier_events) {
             // A file that cannot be written has made the engine fail too.
             let _ = file.put_back(earlier);
@@ -131,16 +132,29 @@ impl Client {
         (finished.await).map_err(|error| self.engine.cannot_start(error))
     }
 
+    async fn capture<T: Send + 'static>(
+        &mut self,
+        call: &Call,
+        read: impl FnOnce(PipeReader) -> T + Send + 'static,
+    ) -> Result<(Finished, Option<T>), NotFound> {
+        let captured = self.supervisor.capture(self.engine.command(call), read);
+        (captured.await).map_err(|error| self.engine.cannot_start(error))
+    }
+
     /// Makes the call in the run's workspace. That is named only once another has been selected,
     /// because a provisioner or a data source that runs an engine of its own would inherit the name.
     /// `init` may select one itself.
-    async fn run_in_workspace(&mut self, call: &Call) -> Result<Finished, NotFound> {
+    async fn in_workspace<T>(
+        &mut self,
+        call: &Call,
+        make: impl AsyncFn(&mut Self, &Call) -> Result<T, NotFound>,
+    ) -> Result<T, NotFound> {
         if matches!(self.invocation.subcommand(), Some("init" | "get")) {
-            return self.supervise(call).await;
+            return make(self, call).await;
         }
         let workspace = &(call.workspace.clone()).unwrap_or(self.workdir.workspace().to_owned());
         if self.workdir.is_current(workspace) {
-            let finished = self.supervise(call).await?;
+            let finished = make(self, call).await?;
             // A silent call only reads, so it is made again if it may have read another workspace.
             if call.output.is_shown() || self.workdir.is_current(workspace) || self.is_interrupted()
             {
@@ -148,7 +162,7 @@ impl Client {
             }
         }
         let named = call.clone().with_variable("TF_WORKSPACE", workspace);
-        self.supervise(&named).await
+        make(self, &named).await
     }
 
     /// Improves the guess of which engine is behind a shim. A success shows the engine's own banner.
@@ -169,31 +183,45 @@ impl Client {
         if self.is_interrupted() || std::mem::replace(&mut self.knows_product, true) {
             return;
         }
-        let call = (self.invocation).call("version", &[], &[], OutputMode::Captured);
+        let call = (self.invocation).call("version", &[], &[], OutputMode::Silent);
         let call = call.with_variable("CHECKPOINT_DISABLE", "1");
-        let answer = self.supervise(&call).await.ok();
-        let text = answer.as_ref().map(|a| String::from_utf8_lossy(&a.stdout));
+        let answer = self.capture(&call, io::read_to_string).await.ok();
+        let text = answer.and_then(|(_, text)| text?.ok());
         if let Some(product) = text.as_deref().and_then(Product::in_version_text) {
             self.is_opentofu = product == Product::OpenTofu;
         }
     }
 
-    /// The JSON that a call prints, without any warning that comes before it.
-    pub(super) async fn capture(&mut self, call: &Call) -> Result<Vec<u8>> {
+    /// What `read` makes of the JSON that a call prints. It reads as the engine writes, since the
+    /// whole may be hundreds of megabytes.
+    pub(super) async fn read_json<T: Send + 'static>(
+        &mut self,
+        call: &Call,
+        read: fn(BufReader<PipeReader>) -> serde_json::Result<T>,
+    ) -> Result<T> {
         if self.is_interrupted() {
             bail!("the run was interrupted");
         }
-        let mut finished = self.run(call).await?;
+        let read = move |output| Ok(read(after_warnings(output)?)?);
+        let capture = async |client: &mut Self, call: &Call| client.capture(call, read).await;
+        let (finished, json) = self.in_workspace(call, capture).await?;
+        self.reconsider_product(&finished).await;
         if finished.exit.code() != 0 {
             let error = finished.reading.diagnostics.first();
             let cause = error.map_or("it gave no reason", |error| error.summary.as_str());
             bail!("the engine failed to print it ({cause})");
         }
-        let lines = finished.stdout.split_inclusive(|byte| *byte == b'\n');
-        let preamble = lines.take_while(|line| !line.starts_with(b"{"));
-        let start = preamble.map(<[u8]>::len).sum();
-        Ok(finished.stdout.split_off(start))
+        json.context("tfw failed to read the engine's output")?
     }
+}
+
+/// The output from the first line that opens a JSON object.
+fn after_warnings(output: PipeReader) -> io::Result<BufReader<PipeReader>> {
+    let mut output = BufReader::new(output);
+    while output.fill_buf()?.first().is_some_and(|byte| *byte != b'{') {
+        output.skip_until(b'\n')?;
+    }
+    Ok(output)
 }
 
 /// Whether `-consolidate-errors` printed this error for all that share its summary.

@@ -119,8 +119,8 @@ impl Client {
             flags.extend(self.opentofus_variable_flags(selection).await);
         }
         let operands = [std::path::absolute(path)?.into()];
-        let call = (self.invocation).call("show", &flags, &operands, OutputMode::Captured);
-        let mut plan = Plan::parse(&self.capture(&call).await?)?;
+        let call = (self.invocation).call("show", &flags, &operands, OutputMode::Silent);
+        let mut plan = self.read_json(&call, Plan::read).await?;
 
         // Terraform 0.12 and 0.13 give no reasons, but their state does.
         let tainted = saved.state.tainted_addresses();
@@ -158,12 +158,12 @@ impl Client {
     /// The state as it is now. Only one that is no plain local file costs an engine call.
     pub async fn state(&mut self, selection: &Selection) -> Result<State> {
         if let Some(path) = self.workdir.local_state(&self.invocation) {
-            match std::fs::read(path) {
+            match std::fs::File::open(path) {
                 Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
                     return Ok(State::default());
                 }
-                bytes => {
-                    if let Ok(state) = State::parse(&bytes?) {
+                file => {
+                    if let Ok(state) = State::read(file?) {
                         return Ok(state);
                     }
                 }
@@ -174,8 +174,8 @@ impl Client {
             }
         }
         let flags = self.opentofus_variable_flags(selection).await;
-        let call = (self.invocation).call("state pull", &flags, &[], OutputMode::Captured);
-        Ok(State::parse(&self.capture(&call).await?)?)
+        let call = (self.invocation).call("state pull", &flags, &[], OutputMode::Silent);
+        self.read_json(&call, State::read).await
     }
 }
 

@@ -1,7 +1,8 @@
 //! What a plan file holds that `show -json` leaves out.
 
 use std::collections::BTreeMap;
-use std::io::{Cursor, Read};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -31,7 +32,8 @@ pub struct SavedPlan {
     pub state: State,
 }
 
-/// The fields of the `tfplan` member that Terraform and OpenTofu number alike.
+/// The fields of the `tfplan` member that Terraform and OpenTofu number alike. `read` lists
+/// their tags too.
 #[derive(Message)]
 struct Header {
     #[prost(bytes, repeated, tag = "2")]
@@ -58,17 +60,57 @@ struct Backend {
     workspace: String,
 }
 
+impl Header {
+    /// Reads field by field, since the others hold every object of the state again.
+    fn read(mut input: impl BufRead) -> Result<Self> {
+        const WANTED: [u64; 6] = [2, 5, 6, 13, 14, 17];
+        let mut header = Self::default();
+        while !input.fill_buf()?.is_empty() {
+            let mut field = Vec::new();
+            let key = read_varint(&mut input, &mut field)?;
+            let length = match key & 0b111 {
+                0 => read_varint(&mut input, &mut field).map(|_| 0)?,
+                1 => 8,
+                2 => read_varint(&mut input, &mut field)?,
+                5 => 4,
+                _ => bail!("it is damaged"),
+            };
+            let mut content = (&mut input).take(length);
+            if WANTED.contains(&(key >> 3)) {
+                content.read_to_end(&mut field)?;
+                header.merge(field.as_slice())?;
+            }
+            io::copy(&mut content, &mut io::sink())?;
+            ensure!(content.limit() == 0, "it is damaged");
+        }
+        Ok(header)
+    }
+}
+
+/// Reads a protobuf number, and adds its bytes to `field`.
+fn read_varint(input: &mut impl BufRead, field: &mut Vec<u8>) -> Result<u64> {
+    const LONGEST: usize = 10;
+    let start = field.len();
+    for byte in input.bytes().take(LONGEST) {
+        field.push(byte?);
+        if field.last().is_some_and(u8::is_ascii) {
+            break;
+        }
+    }
+    Ok(prost::decode_length_delimiter(&field[start..])? as u64)
+}
+
 impl SavedPlan {
     pub fn read(path: &Path) -> Result<Self> {
         // Opening a pipe would take its bytes from the engine.
         ensure!(path.metadata()?.is_file(), "it is not a regular file");
-        Self::from_bytes(&std::fs::read(path)?)
+        Self::unpack(BufReader::new(File::open(path)?))
     }
 
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let is_json = bytes.starts_with(b"{");
+    fn unpack(mut file: impl BufRead + Seek) -> Result<Self> {
+        let is_json = file.fill_buf()?.starts_with(b"{");
         ensure!(!is_json, "it is encrypted, or only points at a remote run");
-        let mut archive = ZipArchive::new(Cursor::new(bytes)).context("it is not a plan file")?;
+        let mut archive = ZipArchive::new(file).context("it is not a plan file")?;
         let (mut header, mut state, mut files) = (None, None, BTreeMap::new());
         let mut allowance = LARGEST_UNPACKED_BYTES;
         for index in 0..archive.len() {
@@ -79,14 +121,20 @@ impl SavedPlan {
             if !is_input && name != "tfplan" && name != "tfstate" {
                 continue;
             }
-            let mut content = Vec::new();
-            allowance -= member.take(allowance).read_to_end(&mut content)? as u64;
-            ensure!(allowance > 0, "it is too large");
+            let size = member.size();
+            allowance = allowance.checked_sub(size).context("it is too large")?;
+            // One byte more, so that the member's end is reached and its checksum compared.
+            let mut member = member.take(size + 1);
             match name.as_str() {
-                "tfplan" => header = Some(Header::decode(content.as_slice())?),
-                "tfstate" => state = Some(State::parse(&content)?),
-                _ => drop(files.insert(display_name(&name), digest(&content))),
+                "tfplan" => header = Some(Header::read(BufReader::new(&mut member))?),
+                "tfstate" => state = Some(State::read(&mut member)?),
+                _ => {
+                    let mut content = Vec::new();
+                    member.read_to_end(&mut content)?;
+                    files.insert(display_name(&name), digest(&content));
+                }
             }
+            ensure!(member.limit() > 0, "it is damaged");
         }
         let (header, state) = header.zip(state).context("it is not a plan file")?;
         let backend = digest(&header.backend);
@@ -125,7 +173,7 @@ fn display_name(member: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use std::io::Write;
+    use std::io::{Cursor, Write};
 
     use proptest::prelude::*;
 
@@ -156,8 +204,8 @@ mod tests {
 
     #[test]
     fn the_selection_and_the_configuration_are_read() {
-        let plan = SavedPlan::from_bytes(&plan_file("# one")).unwrap();
-        let edited = SavedPlan::from_bytes(&plan_file("# two")).unwrap();
+        let plan = SavedPlan::unpack(Cursor::new(plan_file("# one"))).unwrap();
+        let edited = SavedPlan::unpack(Cursor::new(plan_file("# two"))).unwrap();
         assert_eq!((plan.mode, plan.state.mark.serial), (Mode::Destroy, 3));
         assert_eq!(plan.targets, ["a.b"]);
         let changed = plan.configuration.differences(&edited.configuration);
@@ -175,7 +223,7 @@ mod tests {
             for (place, byte) in damage {
                 *place.get_mut(&mut bytes) = byte;
             }
-            if let Ok(plan) = SavedPlan::from_bytes(&bytes) {
+            if let Ok(plan) = SavedPlan::unpack(Cursor::new(bytes)) {
                 prop_assert_eq!(plan.mode, Mode::Destroy);
                 prop_assert_eq!(plan.targets, ["a.b"]);
             }

@@ -1,7 +1,9 @@
 //! What the engine keeps in and around the configuration's directory.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -26,7 +28,7 @@ pub struct Fingerprint(pub(super) BTreeMap<String, u64>);
 
 impl Fingerprint {
     pub fn of_plan_file(path: &Path) -> Self {
-        let content = is_rereadable(path).then(|| std::fs::read(path).ok());
+        let content = is_rereadable(path).then(|| digest_of_file(path).ok());
         let name = format!("the plan file {}", path.display());
         Self([(name, digest(&content))].into())
     }
@@ -43,6 +45,17 @@ pub(super) fn digest(content: &impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     content.hash(&mut hasher);
     hasher.finish()
+}
+
+/// The digest of a file that may be too large to hold.
+fn digest_of_file(path: &Path) -> std::io::Result<u64> {
+    const BLOCK_BYTES: u64 = 64 * 1024;
+    let (file, mut block, mut hasher) = (File::open(path)?, Vec::new(), DefaultHasher::new());
+    while (&file).take(BLOCK_BYTES).read_to_end(&mut block)? > 0 {
+        hasher.write(&block);
+        block.clear();
+    }
+    Ok(hasher.finish())
 }
 
 fn is_loaded_variables_file(name: &str) -> bool {
@@ -105,8 +118,7 @@ impl Workdir {
 
     /// The state that the engine could not store, and left in a file.
     pub fn errored_state(&self) -> anyhow::Result<State> {
-        let bytes = std::fs::read(self.root.join("errored.tfstate"))?;
-        Ok(State::parse(&bytes)?)
+        Ok(State::read(File::open(self.root.join("errored.tfstate"))?)?)
     }
 
     /// The files that give variables or backend settings their values, named or loaded unasked.

@@ -1,11 +1,14 @@
 //! A plan and its changes.
 
 use std::collections::{BTreeMap, HashMap};
+use std::io::Read;
 
-use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde::de::{Error as _, IgnoredAny};
+use serde_json::{Error, Map, Result, Value};
 
-use super::{Difference, Segment, Values, differences};
+use super::shared_json::SharedJson;
+use super::stream::JsonStream;
+use super::{Difference, LazyValues, Segment, differences};
 use crate::model::{Action, Reason};
 use crate::parse::{Announcement, PrintedValues};
 
@@ -37,34 +40,48 @@ pub struct Change {
     pub reason: Option<Reason>,
     pub importing: bool,
     /// None for a change known only from the engine's printed plan.
-    pub values: Option<Values>,
+    pub values: Option<LazyValues>,
     /// What a printed plan shows of the values.
     pub printed: Option<PrintedValues>,
 }
 
 impl Plan {
-    pub fn parse(json: &[u8]) -> Result<Self, serde_json::Error> {
-        let raw: RawPlan = serde_json::from_slice(json)?;
-        if !raw.format_version.starts_with("0.") && !raw.format_version.starts_with("1.") {
-            let message = format!("unknown plan format {}", raw.format_version);
-            return Err(serde::de::Error::custom(message));
+    /// Reads a plan from anywhere. The error tells a text that was cut short from a damaged one.
+    pub fn parse(json: &[u8]) -> Result<Self> {
+        serde_json::from_slice::<IgnoredAny>(json)?;
+        Self::read(json)
+    }
+
+    /// Reads a plan as the engine prints it, which is several times the size of its state.
+    pub fn read(input: impl Read) -> Result<Self> {
+        SharedJson::free_unused();
+        let (mut json, mut plan, mut format) = (JsonStream::new(input), Self::default(), None);
+        json.members(|json, key| {
+            match key {
+                "format_version" => format = Some(json.value::<String>()?),
+                "terraform_version" => plan.engine_version = json.value()?,
+                "variables" => {
+                    let variables = json.value::<BTreeMap<String, Map<_, _>>>()?.into_iter();
+                    plan.variables = variables
+                        .map(|(name, mut all)| (name, all.remove("value").unwrap_or_default()))
+                        .collect();
+                }
+                "resource_changes" => plan.changes = json.elements(Change::read)?,
+                "resource_drift" => plan.drift = json.elements(Change::read)?,
+                "output_changes" => plan.changed_outputs = read_changed_outputs(json)?,
+                "configuration" => plan.configuration = json.value()?,
+                "action_invocations" | "deferred_changes" => {
+                    plan.has_unmodelled_parts |= !json.elements(JsonStream::skip)?.is_empty();
+                }
+                _ => json.skip()?,
+            }
+            Ok(())
+        })?;
+        json.finish()?;
+        match format.ok_or_else(|| Error::missing_field("format_version"))? {
+            known if known.starts_with("0.") || known.starts_with("1.") => Ok(plan),
+            format => Err(Error::custom(format!("unknown plan format {format}"))),
         }
-        let changed_outputs = raw.output_changes.into_iter();
-        Ok(Self {
-            engine_version: raw.terraform_version,
-            variables: (raw.variables.into_iter())
-                .map(|(name, variable)| (name, variable["value"].clone()))
-                .collect(),
-            changes: raw.resource_changes.into_iter().map(Change::from).collect(),
-            drift: raw.resource_drift.into_iter().map(Change::from).collect(),
-            changed_outputs: changed_outputs
-                .filter(|(_, output)| output.actions != ["no-op"])
-                .map(|(name, _)| name)
-                .collect(),
-            configuration: raw.configuration,
-            has_unmodelled_parts: !raw.action_invocations.is_empty()
-                || !raw.deferred_changes.is_empty(),
-        })
     }
 
     /// Adds what the engine printed of the same plan's updates.
@@ -127,95 +144,78 @@ impl Change {
     pub fn is_pending(&self) -> bool {
         self.importing || !matches!(self.action, Action::NoOp | Action::Read)
     }
-}
 
-#[derive(Deserialize)]
-struct RawPlan {
-    format_version: String,
-    terraform_version: Option<String>,
-    #[serde(default)]
-    variables: BTreeMap<String, Value>,
-    #[serde(default)]
-    resource_changes: Vec<RawResourceChange>,
-    #[serde(default)]
-    resource_drift: Vec<RawResourceChange>,
-    #[serde(default)]
-    output_changes: BTreeMap<String, RawChange>,
-    #[serde(default)]
-    configuration: Value,
-    #[serde(default)]
-    action_invocations: Vec<serde::de::IgnoredAny>,
-    #[serde(default)]
-    deferred_changes: Vec<serde::de::IgnoredAny>,
-}
-
-#[derive(Deserialize)]
-struct RawResourceChange {
-    address: String,
-    deposed: Option<String>,
-    previous_address: Option<String>,
-    provider_name: Option<String>,
-    action_reason: Option<String>,
-    change: RawChange,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct RawChange {
-    actions: Vec<String>,
-    importing: Option<serde::de::IgnoredAny>,
-    before: Value,
-    after: Value,
-    after_unknown: Value,
-    before_sensitive: Value,
-    after_sensitive: Value,
-    replace_paths: Option<Vec<Vec<Value>>>,
-}
-
-impl From<RawResourceChange> for Change {
-    fn from(raw: RawResourceChange) -> Self {
-        let change = raw.change;
-        let actions: Vec<&str> = change.actions.iter().map(String::as_str).collect();
-        let action = match actions[..] {
-            ["no-op"] => Action::NoOp,
-            // OpenTofu opens an ephemeral resource, which changes nothing.
-            ["read" | "open"] => Action::Read,
-            ["create"] => Action::Create,
-            ["update"] => Action::Update,
-            ["delete"] => Action::Delete,
-            ["delete", "create"] => Action::DeleteThenCreate,
-            ["create", "delete"] => Action::CreateThenDelete,
-            ["forget"] => Action::Forget,
-            _ => Action::Other,
-        };
-        let reason = raw.action_reason.and_then(|reason| match reason.as_str() {
-            "replace_because_tainted" => Some(Reason::Tainted),
-            "replace_by_request" => Some(Reason::Requested),
-            "replace_by_triggers" => Some(Reason::Triggered),
-            "replace_because_cannot_update" => Some(Reason::CannotUpdate),
-            other if other.starts_with("delete_because") => Some(Reason::NotInConfiguration),
-            _ => None,
-        });
-        let replace_paths = change.replace_paths.unwrap_or_default();
-        Self {
-            address: raw.address,
-            deposed: raw.deposed,
-            previous_address: raw.previous_address,
-            provider: raw.provider_name,
-            action,
-            reason,
-            importing: change.importing.is_some(),
-            printed: None,
-            values: Some(Values {
-                before: change.before,
-                after: change.after,
-                after_unknown: change.after_unknown,
-                before_sensitive: change.before_sensitive,
-                after_sensitive: change.after_sensitive,
-                replace_paths: (replace_paths.iter())
-                    .map(|path| path.iter().filter_map(Segment::from_json).collect())
-                    .collect(),
-            }),
+    fn read(json: &mut JsonStream<impl Read>) -> Result<Self> {
+        let (mut change, mut values) = (Self::bare("", Action::Other), None);
+        json.members(|json, key| {
+            match key {
+                "address" => change.address = json.value()?,
+                "deposed" => change.deposed = json.value()?,
+                "previous_address" => change.previous_address = json.value()?,
+                "provider_name" => change.provider = json.value()?,
+                "action_reason" => change.reason = json.value::<Option<_>>()?.and_then(reason),
+                "change" => values = Some(change.read_details(json)?),
+                _ => json.skip()?,
+            }
+            Ok(())
+        })?;
+        match values.is_some() && !change.address.is_empty() {
+            true => Ok(Self { values, ..change }),
+            false => Err(Error::custom("a change lacks its address or its values")),
         }
+    }
+
+    /// Reads the `change` member, and returns its values.
+    fn read_details(&mut self, json: &mut JsonStream<impl Read>) -> Result<LazyValues> {
+        let mut values = LazyValues::default();
+        json.members(|json, key| {
+            match key {
+                "actions" => self.action = action(json.value()?),
+                "importing" => self.importing = json.value::<Option<IgnoredAny>>()?.is_some(),
+                _ => values.read_member(json, key)?,
+            }
+            Ok(())
+        })?;
+        Ok(values)
+    }
+}
+
+fn read_changed_outputs(json: &mut JsonStream<impl Read>) -> Result<Vec<String>> {
+    let mut changed = Vec::new();
+    json.members(|json, name| {
+        let mut actions = Vec::new();
+        json.members(|json, key| match key {
+            "actions" => json.value().map(|all| actions = all),
+            _ => json.skip(),
+        })?;
+        changed.extend((action(actions) != Action::NoOp).then(|| name.to_owned()));
+        Ok(())
+    })?;
+    Ok(changed)
+}
+
+fn action(actions: Vec<String>) -> Action {
+    match Vec::from_iter(actions.iter().map(String::as_str))[..] {
+        ["no-op"] => Action::NoOp,
+        // OpenTofu opens an ephemeral resource, which changes nothing.
+        ["read" | "open"] => Action::Read,
+        ["create"] => Action::Create,
+        ["update"] => Action::Update,
+        ["delete"] => Action::Delete,
+        ["delete", "create"] => Action::DeleteThenCreate,
+        ["create", "delete"] => Action::CreateThenDelete,
+        ["forget"] => Action::Forget,
+        _ => Action::Other,
+    }
+}
+
+fn reason(reason: String) -> Option<Reason> {
+    match reason.as_str() {
+        "replace_because_tainted" => Some(Reason::Tainted),
+        "replace_by_request" => Some(Reason::Requested),
+        "replace_by_triggers" => Some(Reason::Triggered),
+        "replace_because_cannot_update" => Some(Reason::CannotUpdate),
+        other if other.starts_with("delete_because") => Some(Reason::NotInConfiguration),
+        _ => None,
     }
 }

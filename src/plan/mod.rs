@@ -2,13 +2,17 @@
 
 mod changes;
 mod difference;
+mod lazy_values;
 mod path;
 mod reference;
 mod secrets;
+mod shared_json;
 mod state;
+mod stream;
 
 pub use changes::{Change, Plan};
 pub use difference::{Difference, Side, Values, differences};
+pub use lazy_values::LazyValues;
 pub use path::{Segment, format_path, parse_path};
 pub use reference::{AddressStep, Addresses, Reference, address_steps};
 pub use secrets::scalars;

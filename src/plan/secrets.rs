@@ -9,28 +9,28 @@ impl Plan {
     /// and 0.13.
     pub fn mark_all_if_unmarked(&mut self) {
         for values in self.changes.iter_mut().filter_map(|c| c.values.as_mut()) {
-            if values.before_sensitive.is_null() && values.after_sensitive.is_null() {
-                let sides = [values.before.as_object(), values.after.as_object()];
-                let names = sides.into_iter().flatten().flat_map(|side| side.keys());
-                values.after_sensitive = names.map(|name| (name.clone(), true)).collect();
-                values.before_sensitive = values.after_sensitive.clone();
-            }
+            values.mark_all_if_unmarked();
         }
     }
 
     /// Every string and number under a sensitive mark or in a sensitive variable.
-    pub fn sensitive_values(&self) -> Vec<String> {
-        let mut found = Vec::new();
+    pub fn sensitive_values(&self) -> impl Iterator<Item = String> {
+        let declared = &self.configuration["root_module"]["variables"];
+        let mut in_variables = Vec::new();
+        for (name, value) in &self.variables {
+            collect_marked(value, &declared[name]["sensitive"], &mut in_variables);
+        }
         let changes = self.changes.iter().chain(&self.drift);
-        for values in changes.filter_map(|c| c.values.as_ref()) {
+        let marked = changes.filter_map(|change| change.values.as_ref()?.if_sensitive());
+        let in_objects = marked.flat_map(|values| {
+            let mut found = Vec::new();
             collect_marked(&values.before, &values.before_sensitive, &mut found);
             collect_marked(&values.after, &values.after_sensitive, &mut found);
-        }
-        let declared = &self.configuration["root_module"]["variables"];
-        for (name, value) in &self.variables {
-            collect_marked(value, &declared[name]["sensitive"], &mut found);
-        }
-        found
+            found.sort_unstable();
+            found.dedup();
+            found
+        });
+        in_objects.chain(in_variables)
     }
 }
 

@@ -1,13 +1,13 @@
 //! A state file: which version of it this is, and which objects it holds.
 
 use std::collections::{HashMap, HashSet};
-use std::hash::{DefaultHasher, Hasher};
-use std::sync::Arc;
+use std::io::Read;
 
-use serde::Deserialize;
-use serde_json::Value;
-use serde_json::value::RawValue;
+use serde::de::Error as _;
+use serde_json::{Error, Result, Value};
 
+use super::shared_json::SharedJson;
+use super::stream::JsonStream;
 use super::{Segment, scalars};
 
 /// Names one version of one state.
@@ -23,70 +23,144 @@ pub struct State {
     pub mark: StateMark,
     /// The version of the engine that wrote it last.
     pub engine_version: Option<String>,
-    /// The managed objects, without the data sources.
+    /// The managed objects, without the data sources, sorted by address.
     pub objects: Vec<StoredObject>,
     pub data_sources: Vec<StoredObject>,
-    pub sensitive_values: Vec<String>,
 }
 
 /// One object in a state, current or deposed.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct StoredObject {
     pub address: String,
     pub deposed: Option<String>,
     pub tainted: bool,
-    /// A hash of its attributes.
-    digest: u64,
-    /// The JSON text, which is parsed only for the few objects that a decision looks into.
-    attributes: Arc<str>,
+    attributes: SharedJson,
+    sensitive_paths: SharedJson,
 }
 
 impl StoredObject {
     pub fn has_same_attributes(&self, other: &Self) -> bool {
-        self.digest == other.digest
+        self.attributes == other.attributes
     }
 
     /// Its attributes, in the shape that plan JSON gives them.
     pub fn attributes(&self) -> Value {
-        let stored: Value = serde_json::from_str(&self.attributes).unwrap_or_default();
+        let stored = self.attributes.parse();
         let members = stored.as_object().into_iter().flatten();
         (members.map(|(name, value)| (name, without_type(value).clone()))).collect()
+    }
+
+    fn sensitive_values(&self) -> Vec<String> {
+        let paths = self.sensitive_paths.parse();
+        let Some(paths) = paths.as_array().filter(|paths| !paths.is_empty()) else {
+            return Vec::new();
+        };
+        let (attributes, mut found) = (self.attributes.parse(), Vec::new());
+        for path in paths {
+            let mut value = &attributes;
+            for step in path.as_array().into_iter().flatten() {
+                let key = step["value"].get("value").unwrap_or(&step["value"]);
+                value = (Segment::from_json(key))
+                    .and_then(|segment| segment.select(without_type(value)))
+                    .unwrap_or(&Value::Null);
+            }
+            found.extend(scalars(without_type(value)));
+        }
+        found
+    }
+
+    /// Reads an instance. Its address is only its key, until its resource has been read.
+    fn read(json: &mut JsonStream<impl Read>) -> Result<Self> {
+        let mut object = Self::default();
+        json.members(|json, key| {
+            match key {
+                "index_key" => object.address = instance_key(&json.value()?),
+                "status" => object.tainted = json.value::<Value>()? == "tainted",
+                "deposed" => object.deposed = json.value()?,
+                "attributes" => object.attributes = SharedJson::read(json)?,
+                "sensitive_attributes" => object.sensitive_paths = SharedJson::read(json)?,
+                _ => json.skip()?,
+            }
+            Ok(())
+        })?;
+        Ok(object)
     }
 }
 
 impl State {
     /// Reads a state file. Empty input is the state of a workspace that nothing was applied to.
-    pub fn parse(json: &[u8]) -> Result<Self, serde_json::Error> {
-        if json.trim_ascii().is_empty() {
-            return Ok(Self::default());
+    pub fn read(input: impl Read) -> Result<Self> {
+        SharedJson::free_unused();
+        let (mut json, mut state) = (JsonStream::new(input), Self::default());
+        if json.has_ended()? {
+            return Ok(state);
         }
-        let raw: RawState = serde_json::from_slice(json)?;
-        let mut state = Self::default();
-        (state.mark.lineage, state.mark.serial) = (raw.lineage, raw.serial);
-        state.engine_version = raw.terraform_version;
-        for resource in &raw.resources {
-            for instance in &resource.instances {
-                instance.collect_secrets(&mut state.sensitive_values);
-                let objects = match resource.mode == "data" {
-                    true => &mut state.data_sources,
-                    false => &mut state.objects,
-                };
-                objects.push(StoredObject {
-                    address: resource.address(&instance.index_key),
-                    deposed: instance.deposed.clone(),
-                    tainted: instance.status.as_deref() == Some("tainted"),
-                    digest: instance.digest(),
-                    attributes: instance.attributes().into(),
-                });
+        // `version` and `resources` tell a state from an encrypted one, which has a serial too.
+        let mut missing = vec!["version", "lineage", "serial", "resources"];
+        json.members(|json, key| {
+            missing.retain(|name| *name != key);
+            match key {
+                "terraform_version" => state.engine_version = json.value()?,
+                "lineage" => state.mark.lineage = json.value()?,
+                "serial" => state.mark.serial = json.value()?,
+                "resources" => drop(json.elements(|json| state.read_resource(json))?),
+                _ => json.skip()?,
             }
-        }
-        Ok(state)
+            Ok(())
+        })?;
+        json.finish()?;
+        state.objects.sort_by(|a, b| a.address.cmp(&b.address));
+        (missing.first()).map_or(Ok(state), |name| Err(Error::missing_field(name)))
+    }
+
+    #[cfg(test)]
+    pub fn parse(json: &[u8]) -> Result<Self> {
+        Self::read(json)
+    }
+
+    fn read_resource(&mut self, json: &mut JsonStream<impl Read>) -> Result<()> {
+        let [mut module, mut mode, mut kind, mut name]: [Option<String>; 4] = Default::default();
+        let mut instances = Vec::new();
+        json.members(|json, key| {
+            match key {
+                "module" => module = json.value()?,
+                "mode" => mode = json.value()?,
+                "type" => kind = json.value()?,
+                "name" => name = json.value()?,
+                "instances" => instances = json.elements(StoredObject::read)?,
+                _ => json.skip()?,
+            }
+            Ok(())
+        })?;
+        let (Some(mode), Some(kind), Some(name)) = (mode, kind, name) else {
+            return Err(Error::custom("a resource lacks its mode, type or name"));
+        };
+        let module = module.map_or_else(String::new, |module| module + ".");
+        let (mode, objects) = match mode == "data" {
+            true => ("data.", &mut self.data_sources),
+            false => ("", &mut self.objects),
+        };
+        objects.extend(instances.into_iter().map(|object| StoredObject {
+            address: format!("{module}{mode}{kind}.{name}{}", object.address),
+            ..object
+        }));
+        Ok(())
+    }
+
+    /// Every string and number that it marks as sensitive.
+    pub fn sensitive_values(&self) -> impl Iterator<Item = String> {
+        (self.objects.iter().chain(&self.data_sources)).flat_map(StoredObject::sensitive_values)
+    }
+
+    /// The managed objects at this address, current or deposed.
+    pub fn at(&self, address: &str) -> impl Iterator<Item = &StoredObject> {
+        let first = self.objects.partition_point(|own| *own.address < *address);
+        (self.objects[first..].iter()).take_while(move |own| own.address == address)
     }
 
     /// Whether it has this very object, current or deposed.
     pub fn holds(&self, object: &StoredObject) -> bool {
-        (self.objects.iter())
-            .any(|own| own.digest == object.digest && own.address == object.address)
+        (self.at(&object.address)).any(|own| own.has_same_attributes(object))
     }
 
     /// The data sources and the current objects.
@@ -106,7 +180,7 @@ impl State {
     pub fn has_same_objects(&self, other: &Self, is_compared: impl Fn(&str) -> bool) -> bool {
         let [own, others]: [HashSet<_>; 2] = [self, other].map(|state| {
             let compared = state.objects.iter().filter(|o| is_compared(&o.address));
-            compared.map(|o| (&o.address, o.digest)).collect()
+            compared.map(|o| (&o.address, &o.attributes)).collect()
         });
         own == others
     }
@@ -119,82 +193,12 @@ impl State {
     }
 }
 
-// `version` and `resources` tell a state from an encrypted one, which has a serial too.
-#[derive(Deserialize)]
-struct RawState {
-    #[serde(rename = "version")]
-    _version: u64,
-    terraform_version: Option<String>,
-    lineage: String,
-    serial: u64,
-    resources: Vec<RawResource>,
-}
-
-#[derive(Deserialize)]
-struct RawResource {
-    module: Option<String>,
-    mode: String,
-    #[serde(rename = "type")]
-    kind: String,
-    name: String,
-    #[serde(default)]
-    instances: Vec<RawInstance>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct RawInstance {
-    index_key: Value,
-    status: Option<String>,
-    deposed: Option<String>,
-    /// Left unparsed, since a large state would take many times its size in memory.
-    attributes: Option<Box<RawValue>>,
-    sensitive_attributes: Value,
-}
-
-impl RawResource {
-    fn address(&self, key: &Value) -> String {
-        let module = (self.module.as_ref()).map_or_else(String::new, |name| format!("{name}."));
-        let key = match key {
-            Value::Null => String::new(),
-            Value::String(key) => format!("[\"{}\"]", escape(key)),
-            index => format!("[{index}]"),
-        };
-        let mode = if self.mode == "data" { "data." } else { "" };
-        format!("{module}{mode}{}.{}{key}", self.kind, self.name)
-    }
-}
-
-impl RawInstance {
-    fn attributes(&self) -> &str {
-        self.attributes.as_deref().map_or("null", RawValue::get)
-    }
-
-    /// A hash of the attributes without white space, since backends indent them differently.
-    fn digest(&self) -> u64 {
-        let mut compact = self.attributes().as_bytes().to_vec();
-        compact.retain(|byte| !byte.is_ascii_whitespace());
-        let mut hasher = DefaultHasher::new();
-        hasher.write(&compact);
-        hasher.finish()
-    }
-
-    fn collect_secrets(&self, found: &mut Vec<String>) {
-        let paths = self.sensitive_attributes.as_array();
-        let Some(paths) = paths.filter(|paths| !paths.is_empty()) else {
-            return;
-        };
-        let attributes: Value = serde_json::from_str(self.attributes()).unwrap_or_default();
-        for path in paths {
-            let mut value = &attributes;
-            for step in path.as_array().into_iter().flatten() {
-                let key = step["value"].get("value").unwrap_or(&step["value"]);
-                value = (Segment::from_json(key))
-                    .and_then(|segment| segment.select(without_type(value)))
-                    .unwrap_or(&Value::Null);
-            }
-            found.extend(scalars(without_type(value)));
-        }
+/// What an instance's key adds to its resource's address.
+fn instance_key(key: &Value) -> String {
+    match key {
+        Value::Null => String::new(),
+        Value::String(key) => format!("[\"{}\"]", escape(key)),
+        index => format!("[{index}]"),
     }
 }
 
@@ -224,6 +228,8 @@ fn without_type(value: &Value) -> &Value {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]
@@ -241,7 +247,24 @@ mod tests {
         .unwrap();
         assert_eq!(state.objects[0].address, r#"module.a[0].t.n["x y"]"#);
         assert!(state.objects[0].tainted);
-        assert_eq!(state.sensitive_values, ["s3cret"]);
+        assert_eq!(Vec::from_iter(state.sensitive_values()), ["s3cret"]);
+    }
+
+    #[test]
+    fn an_object_is_held_only_at_its_address_and_with_its_attributes() {
+        let state = |keys_and_ids: &[(u8, &str)]| {
+            let instance = |&(key, id)| json!({"index_key": key, "attributes": {"id": id}});
+            let instances = Vec::from_iter(keys_and_ids.iter().map(instance));
+            let all =
+                json!([{"mode": "managed", "type": "t", "name": "n", "instances": instances}]);
+            let state = json!({"version": 4, "serial": 1, "lineage": "l", "resources": all});
+            State::parse(state.to_string().as_bytes()).unwrap()
+        };
+        let before = state(&[(9, "a"), (10, "b"), (10, "deposed"), (11, "c")]);
+        let now = state(&[(1, "a"), (9, "a"), (10, "deposed"), (11, "b"), (99, "c")]);
+        let held = now.objects.iter().filter(|object| before.holds(object));
+        let held = Vec::from_iter(held.map(|object| &object.address));
+        assert_eq!(held, ["t.n[10]", "t.n[9]"]);
     }
 
     #[test]

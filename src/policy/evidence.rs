@@ -65,7 +65,7 @@ impl<'a> Objects<'a> {
     /// The attributes that the new plan gives to those who refer to the object.
     pub fn attributes(&self, address: &str) -> Value {
         match self.planned(address).and_then(|c| c.values.as_ref()) {
-            Some(values) => values.after.clone(),
+            Some(values) => values.after_value(),
             None => (self.refreshed.get(address)).map_or(Value::Null, |now| now.attributes()),
         }
     }

@@ -75,7 +75,7 @@ mod tests {
         };
         let plan = Plan {
             changes: vec![Change {
-                values: Some(values),
+                values: Some(values.into()),
                 ..update.clone()
             }],
             ..Plan::default()

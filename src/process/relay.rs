@@ -1,7 +1,7 @@
 //! Carries the engine's two streams to tfw's own, byte for byte, and reads them on the way.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, PipeWriter, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -30,13 +30,11 @@ pub enum OutputMode {
     RelayedAsDestroy,
     /// Read, and not shown.
     Silent,
-    /// Stdout is kept, and nothing is shown.
-    Captured,
 }
 
 impl OutputMode {
     pub fn is_shown(self) -> bool {
-        !matches!(self, Self::Silent | Self::Captured)
+        self != Self::Silent
     }
 }
 
@@ -52,14 +50,18 @@ struct RelayedStream {
     ending: Option<DestroyEnding>,
     /// The parser, unless it has panicked.
     reader: Option<Reader>,
-    captured: Option<Vec<u8>>,
+    /// Where the bytes go instead of the parser.
+    capture: Option<PipeWriter>,
     /// Whether the last thing written was a prompt.
     is_prompting: Arc<AtomicBool>,
 }
 
 impl Relay {
     /// Opens the channels, and returns the relay with the engine's ends of stdout and stderr.
-    pub fn open(output: OutputMode) -> io::Result<(Self, OwnedFd, OwnedFd)> {
+    pub fn open(
+        output: OutputMode,
+        capture: Option<PipeWriter>,
+    ) -> io::Result<(Self, OwnedFd, OwnedFd)> {
         let channel = match output {
             OutputMode::RelayedFromRemote => Channel::Merged,
             _ => Channel::Stdout,
@@ -67,7 +69,7 @@ impl Relay {
         let (mut stdout, engine_stdout) = RelayedStream::open(io::stdout(), channel, output)?;
         let (stderr, engine_stderr) = RelayedStream::open(io::stderr(), Channel::Stderr, output)?;
         stdout.ending = (output == OutputMode::RelayedAsDestroy).then(DestroyEnding::default);
-        stdout.captured = (output == OutputMode::Captured).then(Vec::new);
+        stdout.capture = capture;
         Ok((Self { stdout, stderr }, engine_stdout, engine_stderr))
     }
 
@@ -86,8 +88,8 @@ impl Relay {
     }
 
     /// Relays until both streams end, or until soon after `engine_ended` becomes readable. Returns
-    /// what was parsed and what was captured.
-    pub fn run(mut self, engine_ended: &File) -> (Reading, Vec<u8>) {
+    /// what was parsed.
+    pub fn run(mut self, engine_ended: &File) -> Reading {
         platform::allow_background_output();
         let mut buffer = vec![0; BUFFER_BYTES];
         while self.is_open() {
@@ -108,9 +110,8 @@ impl Relay {
             }
             bytes_left = bytes_left.saturating_sub(self.carry(&ready, &mut buffer));
         }
-        let captured = self.stdout.captured.take().unwrap_or_default();
         let (stdout, stderr) = (self.stdout.finish(), self.stderr.finish());
-        (guarded(|| Reading::join(stdout, stderr)), captured)
+        guarded(|| Reading::join(stdout, stderr))
     }
 
     fn is_open(&self) -> bool {
@@ -152,7 +153,7 @@ impl RelayedStream {
             sink,
             ending: None,
             reader: Some(Reader::new(channel)),
-            captured: None,
+            capture: None,
             is_prompting: Arc::default(),
         };
         Ok((stream, engine_end))
@@ -174,8 +175,9 @@ impl RelayedStream {
             }
         };
         let bytes = &buffer[..length];
-        if let Some(captured) = &mut self.captured {
-            captured.extend_from_slice(bytes);
+        if let Some(capture) = &mut self.capture {
+            // Its reader may have given up, which must not stop the engine.
+            let _ = capture.write_all(bytes);
             return length;
         }
         let last_line = memchr::memrchr(b'\n', bytes).map_or(bytes, |end| &bytes[end..]);

@@ -1,6 +1,6 @@
 //! Runs engine calls to their end, one at a time, and waits in between.
 
-use std::io::{self, Read};
+use std::io::{self, PipeReader, PipeWriter, Read};
 use std::os::fd::OwnedFd;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::Ordering;
@@ -32,8 +32,6 @@ pub enum Exit {
 pub struct Finished {
     pub exit: Exit,
     pub reading: Reading,
-    /// The bytes of stdout, if the call's output is captured.
-    pub stdout: Vec<u8>,
 }
 
 impl Finished {
@@ -96,8 +94,29 @@ impl Supervisor {
     }
 
     /// Runs the command. This never returns before the engine has ended, and never kills it.
-    pub async fn run(&mut self, mut command: Command, output: OutputMode) -> io::Result<Finished> {
-        let (relay, stdout, stderr) = Relay::open(output)?;
+    pub async fn run(&mut self, command: Command, output: OutputMode) -> io::Result<Finished> {
+        self.run_with(command, output, None).await
+    }
+
+    /// Runs the command silently, while `read` takes its stdout. If that panics, it yields None.
+    pub async fn capture<T: Send + 'static>(
+        &mut self,
+        command: Command,
+        read: impl FnOnce(PipeReader) -> T + Send + 'static,
+    ) -> io::Result<(Finished, Option<T>)> {
+        let (stdout, capture) = io::pipe()?;
+        let reading = on_a_thread(move || read(stdout))?;
+        let finished = self.run_with(command, OutputMode::Silent, Some(capture));
+        Ok((finished.await?, reading.await.ok()))
+    }
+
+    async fn run_with(
+        &mut self,
+        mut command: Command,
+        output: OutputMode,
+        capture: Option<PipeWriter>,
+    ) -> io::Result<Finished> {
+        let (relay, stdout, stderr) = Relay::open(output, capture)?;
         let (windows, is_prompting) = (relay.windows(), relay.prompt_indicator());
         let (ended, end_notice) = io::pipe()?;
         let ended = OwnedFd::from(ended).into();
@@ -119,7 +138,7 @@ impl Supervisor {
         let mut is_watched = false;
         let mut end_notice = Some(end_notice);
         let (mut status, mut relayed) = (None, None);
-        let (status, (reading, stdout)) = loop {
+        let (status, reading) = loop {
             tokio::select! {
                 ended = child.wait(), if status.is_none() => {
                     let ended = ended?;
@@ -133,7 +152,7 @@ impl Supervisor {
                     job.start_watchdog();
                 }
                 result = &mut relaying, if relayed.is_none() => {
-                    relayed = Some(result.unwrap_or_else(|_| (failed_reading(), Vec::new())));
+                    relayed = Some(result.unwrap_or_else(|_| failed_reading()));
                 }
                 signal = self.signals.next() => match signal {
                     Signal::SIGWINCH => {
@@ -156,7 +175,6 @@ impl Supervisor {
         Ok(Finished {
             exit: Exit::of(status),
             reading,
-            stdout,
         })
     }
 

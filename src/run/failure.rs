@@ -138,7 +138,7 @@ async fn take_stock(
     run.past.state = state.as_ref().ok().cloned();
     if let Ok(state) = &state {
         let redactor = &mut run.reporter.secrets.redactor;
-        (state.sensitive_values.iter()).for_each(|secret| redactor.hide(secret));
+        (state.sensitive_values()).for_each(|secret| redactor.hide(&secret));
         run.client.learn_version(state.engine_version.as_deref());
     }
     approved?;

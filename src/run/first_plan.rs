@@ -86,7 +86,6 @@ fn count_unapproved_attempt(run: &mut Run) {
     let finished = Finished {
         exit: Exit::Code(1),
         reading: Reading::default(),
-        stdout: Vec::new(),
     };
     attempt::count(run, &run.client.invocation.as_typed(), &finished, &[]);
 }

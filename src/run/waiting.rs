@@ -51,7 +51,7 @@ fn read_local(path: std::path::PathBuf) -> LocalState {
     LocalState {
         modified: modified(&path),
         backup_modified: modified(&backup),
-        backup: (std::fs::read(&backup).ok()).and_then(|bytes| State::parse(&bytes).ok()),
+        backup: (std::fs::File::open(&backup).ok()).and_then(|file| State::read(file).ok()),
     }
 }
 

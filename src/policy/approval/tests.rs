@@ -58,7 +58,7 @@ fn with_values(action: Action, before: Value, after: Value) -> Change {
         ..Values::default()
     };
     Change {
-        values: Some(values),
+        values: Some(values.into()),
         ..change(action)
     }
 }

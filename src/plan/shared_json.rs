@@ -1,0 +1,169 @@
+//! JSON that is kept as text, since its parsed form takes many times the memory.
+//!
+//! A run holds several states and plans, which say the same of nearly every object. So equal texts
+//! are stored once.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashSet};
+use std::hash::{Hash, Hasher};
+use std::io::Read;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+
+use memchr::memmem;
+use serde_json::value::RawValue;
+use serde_json::{Result, Value};
+
+use super::stream::JsonStream;
+
+/// The length from which an attribute is stored apart from the rest of its object.
+const LARGE_BYTES: usize = 256;
+
+/// A value's text without white space, in pieces. With none, it is `null`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct SharedJson(Option<Arc<[Piece]>>);
+
+/// The one copy of some text, which is therefore compared by its address.
+#[derive(Debug, Clone)]
+struct Piece(Arc<str>);
+
+impl SharedJson {
+    pub fn read(json: &mut JsonStream<impl Read>) -> Result<Self> {
+        let (bytes, depth) = json.text()?;
+        if bytes == b"null" {
+            return Ok(Self::default());
+        }
+        let text = serde_json::from_slice::<&RawValue>(bytes)?.get();
+        if may_be_refused(text, depth) {
+            serde_json::from_str::<Value>(text)?;
+        }
+        let mut cuts = vec![0, text.len()];
+        for attribute in large_attributes(text) {
+            let start = attribute.as_ptr().addr() - text.as_ptr().addr();
+            cuts.extend([start, start + attribute.len()]);
+        }
+        cuts.sort_unstable();
+        let pieces = cuts.windows(2).map(|ends| &text[ends[0]..ends[1]]);
+        Ok(Self(Some(pieces.map(Piece::of).collect())))
+    }
+
+    pub fn parse(&self) -> Value {
+        let text = match self.pieces() {
+            [] => return Value::Null,
+            [only] => Cow::from(&*only.0),
+            several => several.iter().map(|piece| &*piece.0).collect(),
+        };
+        serde_json::from_str(&text).unwrap_or_default()
+    }
+
+    pub fn is_null(&self) -> bool {
+        self.0.is_none()
+    }
+
+    /// Whether its text has this word, as a value or in a string.
+    pub fn mentions(&self, word: &str) -> bool {
+        self.pieces().iter().any(|piece| piece.0.contains(word))
+    }
+
+    /// Frees the texts that nothing holds any longer.
+    pub fn free_unused() {
+        stored_texts().retain(|text| Arc::strong_count(text) > 1);
+    }
+
+    fn pieces(&self) -> &[Piece] {
+        self.0.as_deref().unwrap_or_default()
+    }
+}
+
+fn stored_texts() -> MutexGuard<'static, HashSet<Arc<str>>> {
+    static TEXTS: LazyLock<Mutex<HashSet<Arc<str>>>> = LazyLock::new(Mutex::default);
+    TEXTS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Whether well-formed JSON might still not parse: for its depth, for half a surrogate pair, or for
+/// a key that `serde_json` reserves. That must show now, or the value would later pass for `null`.
+fn may_be_refused(text: &str, depth: usize) -> bool {
+    static SIGNS: LazyLock<[memmem::Finder; 3]> =
+        LazyLock::new(|| [r"\ud", r"\uD", "serde_json"].map(memmem::Finder::new));
+    depth > 100 || (SIGNS.iter()).any(|sign| sign.find(text.as_bytes()).is_some())
+}
+
+/// The texts of an object's large attributes, less the type that a state stores with some.
+fn large_attributes(object: &str) -> impl Iterator<Item = &str> {
+    fn large_members(text: &str) -> impl Iterator<Item = (&str, &str)> {
+        let is_large = |text: &str| text.len() >= LARGE_BYTES;
+        let members = (is_large(text) && text.starts_with('{'))
+            .then(|| serde_json::from_str::<BTreeMap<&str, &RawValue>>(text).ok());
+        let members = members.flatten().into_iter().flatten();
+        (members.map(|(name, value)| (name, value.get()))).filter(move |(_, text)| is_large(text))
+    }
+    large_members(object).flat_map(|(_, text)| match text.starts_with(r#"{"value":"#) {
+        true => Vec::from_iter(large_members(text).map(|(_, text)| text)),
+        false => vec![text],
+    })
+}
+
+impl Piece {
+    fn of(text: &str) -> Self {
+        let mut texts = stored_texts();
+        Self(texts.get(text).cloned().unwrap_or_else(|| {
+            let text = Arc::from(text);
+            texts.insert(Arc::clone(&text));
+            text
+        }))
+    }
+}
+
+impl PartialEq for Piece {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Piece {}
+
+impl Hash for Piece {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.0.as_ptr().hash(hasher);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Result<SharedJson> {
+        SharedJson::read(&mut JsonStream::new(format!("{text},").as_bytes()))
+    }
+
+    #[test]
+    fn a_state_and_a_plan_share_a_large_attribute() {
+        let large = format!("\"{}\"", "é".repeat(LARGE_BYTES));
+        let stored = format!(r#"{{"z": {{"value": {large}, "type": "string"}}, "id": "a"}}"#);
+        let planned = format!(r#"{{"z": {large}}}"#);
+        let [stored, planned] = [stored, planned].map(|text| {
+            let json = read(&text).unwrap();
+            assert_eq!(json.parse(), text.parse::<Value>().unwrap());
+            json
+        });
+        assert_eq!(*stored.pieces()[1].0, large);
+        assert_eq!(stored.pieces()[1], planned.pieces()[1]);
+    }
+
+    #[test]
+    fn white_space_counts_only_within_a_string() {
+        let one = read(r#"{"a":["b c"]}"#).unwrap();
+        SharedJson::free_unused();
+        assert_eq!(one, read("{ \"a\": [\n \"b c\"\n] }").unwrap());
+        assert_ne!(one, read(r#"{"a":["bc"]}"#).unwrap());
+    }
+
+    #[test]
+    fn what_would_not_parse_later_is_refused_at_once() {
+        let deep = "[".repeat(200) + &"]".repeat(200);
+        let reserved = r#"{"$serde_json::private::Number": 1}"#;
+        for text in [&deep, r#""\ud800""#, reserved, "[tru]", "[1}", ""] {
+            assert!(read(text).is_err(), "{text}");
+        }
+        assert_eq!(read(r#""\ud83d\ude00""#).unwrap().parse(), "😀");
+    }
+}
