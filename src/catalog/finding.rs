@@ -113,6 +113,17 @@ pub struct Cure {
     pub doubt: Option<Doubt>,
     /// The error is a provisioner's, and the team asked for its script to be run again.
     pub reruns_script: bool,
+    /// What the wait is for, if the error is one that a new object can cause.
+    pub awaits: Option<Awaited>,
+}
+
+/// The new object that a service may not have seen yet.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Awaited {
+    /// This run has just made the one at this address.
+    Object(String),
+    /// The run shows none, so the retry rests on hope alone.
+    Nothing,
 }
 
 /// What it is that cures an error: a new plan, or time.

@@ -111,6 +111,20 @@ impl Catalog {
         self.team.iter().any(|entry| entry.id == id)
     }
 
+    /// Whether it is for the run's evidence to say if this error is retried: it is unknown, or its
+    /// pattern says so and the team has not set that pattern's action.
+    pub fn may_be_early(&self, error: &Finding) -> bool {
+        let Some(id) = &error.pattern else {
+            return true;
+        };
+        let pattern = self.entry(id).ok().and_then(Entry::pattern);
+        pattern.is_some_and(|pattern| self.leaves_to_evidence(pattern))
+    }
+
+    pub(super) fn leaves_to_evidence(&self, pattern: &Pattern) -> bool {
+        pattern.may_be_early && !self.actions.contains_key(pattern.id())
+    }
+
     /// The action in force, which the team may have set.
     pub fn action(&self, pattern: &Pattern) -> PatternAction {
         match self.actions.get(pattern.id()) {

@@ -109,16 +109,26 @@ fn what_tfw_does(catalog: &Catalog, pattern: &Pattern) -> String {
             format_duration(wait.max)
         ),
     };
+    if catalog.leaves_to_evidence(pattern) {
+        text = format!(
+            "If the run has just made an object that the error names, or a grant that the resource \
+             depends on, tfw retries for a few minutes. Otherwise it {}.",
+            match action {
+                PatternAction::Retry => "makes one more attempt",
+                _ => "stops",
+            }
+        );
+    }
     if action == PatternAction::Retry {
         if retry.lower_parallelism {
             text += " It halves -parallelism for the retry.";
         }
         if retry.request != Request::Refused {
             text += " A create may have gone through, so one that left nothing in the state is \
-                     retried only under --retry-uncertain.";
+                     retried only if its object cannot exist twice, or under --retry-uncertain.";
         } else if retry.kind() != RetryKind::Replan && !catalog.is_teams(pattern.id()) {
-            text += " A create that left nothing in the state is retried only if the error shows \
-                     that the create call itself was refused.";
+            text += " A create that left nothing in the state is retried only if its object cannot \
+                     exist twice, or the error shows that the create call itself was refused.";
         }
     }
     if action != pattern.action() {

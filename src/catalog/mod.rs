@@ -30,7 +30,7 @@ pub use check::{Checked, check_folder};
 pub use context::Context;
 pub use edit::Edit;
 pub use entry::Entry;
-pub use finding::{AssumedOrigin, Guess, Origin};
+pub use finding::{AssumedOrigin, Awaited, Guess, Origin};
 pub use finding::{Backoff, Cure, Doubt, Finding, PatternAction, Remedy, Request, RetryKind};
 pub use lookup::Catalog;
 pub use pattern::Pattern;

@@ -25,6 +25,9 @@ pub struct Pattern {
     /// The ids of the patterns that this one wins over where both match.
     #[serde(default)]
     pub overrides: Vec<Spanned<String>>,
+    /// An object or a grant that is too new can cause the error, as can a wrong name.
+    #[serde(default)]
+    pub may_be_early: bool,
     pub explanation: Prose,
     #[serde(default)]
     pub next_steps: Vec<Prose>,

@@ -43,6 +43,7 @@ struct Facts {
     identified_by: Option<Vec<IdentityPart>>,
     idempotent: bool,
     generated_id: bool,
+    repeats_work_if: Marks,
     import_id: Option<ImportId>,
     grants_access: bool,
     holds_name: bool,
@@ -91,6 +92,7 @@ impl TypeFacts {
         let lists: Vec<_> = lists.collect::<Option<_>>()?;
         (!lists.is_empty()).then(|| Identity {
             parts: lists.into_iter().flatten().collect(),
+            repeats_work_if: Vec::from_iter(self.about(resource_type).map(|f| &f.repeats_work_if)),
             is_idempotent: deciding.iter().all(|facts| facts.idempotent),
         })
     }

@@ -131,6 +131,7 @@ impl<'a> Wording<'a> {
             request: retry.request,
             doubt: None,
             reruns_script: false,
+            awaits: None,
         }
     }
 

@@ -84,7 +84,11 @@ impl Diagnostician {
 
     fn explain(&self, diagnostic: &Diagnostic) -> Finding {
         let mut error = self.catalog.explain(diagnostic, &self.context);
-        refusal::weigh_refusal(&mut error, diagnostic, &self.catalog);
+        // A team's pattern is taken at its word.
+        if !(error.pattern.as_deref()).is_some_and(|id| self.catalog.is_teams(id)) {
+            let resource_type = diagnostic.type_and_name().map_or("", |(kind, _)| kind);
+            refusal::weigh_refusal(&mut error, resource_type, self.catalog.types());
+        }
         error
     }
 
@@ -108,7 +112,7 @@ impl Diagnostician {
         findings
     }
 
-    fn configuration(&self) -> &Configuration {
+    pub fn configuration(&self) -> &Configuration {
         (self.configuration).get_or_init(|| Configuration::load(&self.directory))
     }
 }

@@ -5,6 +5,7 @@ mod refusal;
 
 pub use diagnostician::{Diagnostician, EngineInfo};
 pub use refusal::{
-    first_unclaimed, follows_a_create, is_inconsistency, may_have_gone_through,
-    note_earlier_creates, unfinished_creates,
+    Complaint, ComplaintKind, first_unclaimed, follows_a_create, holds_whole, is_inconsistency,
+    is_local_type, is_read_back, may_have_gone_through, names_of, note_earlier_creates,
+    unfinished_creates, weigh_refusal,
 };

@@ -1,5 +1,6 @@
 //! What an error proves about the call that failed: whether it was refused, and whose it was.
 
+mod complaint;
 mod proof;
 #[cfg(test)]
 mod tests;
@@ -7,26 +8,26 @@ mod vocabulary;
 
 use std::collections::HashSet;
 
-use crate::catalog::{Catalog, Cure, Finding, PatternAction, Remedy, Request, RetryKind};
-use crate::model::{Diagnostic, Operation};
+use crate::catalog::{Cure, Finding, PatternAction, Remedy, Request, RetryKind, TypeFacts};
+use crate::model::Operation;
 use crate::parse::ApplyStep;
+pub use complaint::{Complaint, ComplaintKind, holds_whole, is_local_type, names_of};
+use vocabulary::SIGNS;
 
 /// Whether the error says that the plan was wrong, as opposed to a call having failed.
 pub fn is_inconsistency(error: &Finding) -> bool {
     (error.cure.as_ref()).is_some_and(|cure| cure.kind == RetryKind::Replan)
 }
 
-/// Notes in `error` why its refusal would not do as proof, should it belong to a create. A team's
-/// pattern is taken at its word, and an inconsistent plan comes before any call.
-pub fn weigh_refusal(error: &mut Finding, diagnostic: &Diagnostic, catalog: &Catalog) {
-    let is_teams = (error.pattern.as_deref()).is_some_and(|id| catalog.is_teams(id));
-    if is_teams || is_inconsistency(error) {
+/// Notes in `error` why its refusal would not do as proof, should it belong to a create. An
+/// inconsistent plan comes before any call.
+pub fn weigh_refusal(error: &mut Finding, resource_type: &str, types: &TypeFacts) {
+    if is_inconsistency(error) {
         return;
     }
     let text = text_of(error);
     if let Some(cure) = &mut error.cure {
-        let resource_type = diagnostic.type_and_name().map_or("", |(kind, _)| kind);
-        cure.doubt = proof::doubt(&text, resource_type, catalog.types());
+        cure.doubt = proof::doubt(&text, resource_type, types);
     }
 }
 
@@ -40,6 +41,12 @@ pub fn may_have_gone_through(error: &Finding) -> bool {
 pub fn follows_a_create(error: &Finding) -> bool {
     (error.cure.as_ref()).is_some_and(|cure| cure.request == Request::Accepted)
         || proof::follows_a_create(&text_of(error))
+}
+
+/// Whether all that failed is a read of the object, which says nothing against the object itself.
+pub fn is_read_back(error: &Finding) -> bool {
+    let text = text_of(error);
+    SIGNS.read_back.is_match(&text) && !SIGNS.waiting.is_match(&text)
 }
 
 /// Gives the errors of a log that name no resource to a create that no other error accounts for.

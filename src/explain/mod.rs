@@ -23,11 +23,10 @@ pub fn explain_log(log: &Log, settings: &Settings, directory: &Path) -> Result<R
     let diagnostician = Diagnostician::new(Catalog::load(settings)?, &engine, directory);
     let [(mut findings, uncertain), (mut cured, _)] = by_fate(log).map(|(part, fragments)| {
         let mut errors = diagnostician.located(diagnostician.errors_in_log(&part, fragments));
-        let mut uncertain = Vec::new();
-        if !settings.retry_uncertain {
-            uncertain = uncertain_create::in_log(&errors);
-            uncertain_create::advise(&mut errors, &uncertain);
-            errors.iter_mut().for_each(uncertain_create::caution);
+        let uncertain = uncertain_create::in_log(&errors, &settings.retry_uncertain);
+        uncertain_create::advise(&mut errors, &uncertain);
+        for error in &mut errors {
+            uncertain_create::caution(error, &settings.retry_uncertain);
         }
         (errors, uncertain)
     });

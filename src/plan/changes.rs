@@ -117,6 +117,15 @@ impl Change {
             .collect()
     }
 
+    /// The values that it gives the object, as far as the plan shows them.
+    pub fn planned_values(&self) -> Value {
+        if let Some(values) = &self.values {
+            return values.after.clone();
+        }
+        let scalars = self.printed.iter().flat_map(|printed| &printed.scalars);
+        (scalars.map(|scalar| (scalar.keys.join("."), scalar.after.clone()))).collect()
+    }
+
     /// Whether it changes this top-level attribute. None where the plan does not show that.
     pub fn changes_attribute(&self, name: &str) -> Option<bool> {
         let path = [Segment::Key(name.to_owned())];

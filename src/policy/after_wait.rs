@@ -72,6 +72,13 @@ impl Lock {
         }
     }
 
+    /// Whether it is so old that its holder must have died.
+    pub fn is_abandoned(self, now: SystemTime) -> bool {
+        const LONGEST_RUN: Duration = Duration::from_secs(12 * 60 * 60);
+        let age = self.taken.and_then(|taken| now.duration_since(taken).ok());
+        age.is_some_and(|age| age > LONGEST_RUN)
+    }
+
     /// Whether its holder may have written a file that was last modified then.
     fn may_have_written(self, modified: SystemTime) -> bool {
         !self.is_for_plan && self.taken.is_none_or(|taken| modified >= taken)

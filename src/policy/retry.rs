@@ -5,9 +5,11 @@ mod tests;
 
 use std::time::{Duration, SystemTime};
 
+use super::after_wait::Lock;
 use super::approach::Approach;
 use super::backoff::{Spent, next_wait};
 use super::curable::{require_curable, require_progress};
+use super::early::require_grounds;
 use super::stop::{Stop, StopReason};
 use super::uncertain_create::UncertainCreate;
 use crate::catalog::Finding;
@@ -24,6 +26,8 @@ pub struct FailedAttempt<'a> {
     pub absolute_stop: Option<Stop>,
     pub errors: &'a [Finding],
     pub uncertain_creates: &'a [UncertainCreate],
+    /// The lock that someone else holds, if that is what it failed on.
+    pub lock: Option<Lock>,
     /// The findings of the attempts before it.
     pub earlier: &'a [Finding],
     /// It finished a change or a read that no earlier attempt had.
@@ -74,7 +78,7 @@ pub fn decide(
     jitter: f64,
     now: SystemTime,
 ) -> Decision {
-    if let Err(stop) = judge_errors(failed) {
+    if let Err(stop) = judge_errors(failed, now) {
         return Decision::Incurable(stop);
     }
     let wait = next_wait(failed.errors, failed.spent, settings, jitter, now);
@@ -84,9 +88,13 @@ pub fn decide(
     }
 }
 
-fn judge_errors(failed: &FailedAttempt) -> Result<(), Stop> {
+fn judge_errors(failed: &FailedAttempt, now: SystemTime) -> Result<(), Stop> {
     failed.absolute_stop.clone().map_or(Ok(()), Err)?;
     require_curable(failed.errors, failed.uncertain_creates)?;
+    if failed.lock.is_some_and(|lock| lock.is_abandoned(now)) {
+        return Err(Stop::AbandonedLock);
+    }
+    require_grounds(failed.errors, failed.earlier)?;
     require_progress(failed.errors, failed.earlier, failed.got_further)
 }
 

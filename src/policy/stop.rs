@@ -126,6 +126,21 @@ pub enum Stop {
          input that changes with every apply."
     )]
     WrongAgain(String),
+    #[error(
+        "{} failed in the same way again, and this run has made nothing just now that would explain \
+         it. So it is not just early: check the name or the access.",
+        .0.as_deref().unwrap_or("It")
+    )]
+    NotEarly(Option<String>),
+    #[error("The lock is more than twelve hours old, so nobody is about to release it.")]
+    AbandonedLock,
+    #[error(
+        "These creates may have gone through, and the new plan does not show that a retry would \
+         name the same object:\n  {}\nLook for each in the provider's console or API. If it exists, \
+         import it; if not, apply again.",
+        .0.join("\n  ")
+    )]
+    MayExistTwice(Vec<String>),
 
     #[error("A retry may cure this, but --max-attempts is 1.")]
     OneAttemptOnly,
@@ -230,7 +245,8 @@ impl Stop {
             Self::CannotStart(_) => EngineMissing,
             Self::OutputUnread { .. } | Self::OwnFault => IncompleteReading,
             Self::NoError => UnknownError,
-            Self::PartlyCurable => NotCurable,
+            Self::PartlyCurable | Self::NotEarly(_) | Self::AbandonedLock => NotCurable,
+            Self::MayExistTwice(_) => UncertainCreate,
             Self::WrongAgain(_) => NotConverging,
             Self::OneAttemptOnly | Self::AttemptsUsed(_) => MaxAttempts,
             Self::BudgetUsed(_) | Self::WaitTooLong { .. } => RetryBudget,

@@ -12,9 +12,10 @@ use crate::catalog::{Doubt, Finding, PatternAction, Request};
 use crate::diagnose::{
     first_unclaimed, follows_a_create, may_have_gone_through, unfinished_creates,
 };
-use crate::model::Operation;
+use crate::model::{Address, Operation};
 use crate::parse::ApplyStep;
 use crate::plan::{State, StoredObject};
+use crate::settings::RetryUncertain;
 
 /// A create that must not be repeated.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -59,12 +60,34 @@ pub fn in_run(
     vec![UncertainCreate { error: 0, cause }]
 }
 
+/// The creates of an attempt that left nothing in the state, and that no error of their own shows
+/// to have been refused.
+pub fn doubted<'a>(
+    errors: &[Finding],
+    steps: &'a [ApplyStep],
+    recorded: &HashSet<&str>,
+) -> Vec<&'a str> {
+    let with = |test: fn(&&Finding) -> bool| -> HashSet<_> {
+        let errors = errors.iter().filter(test);
+        errors.filter_map(|e| e.address.as_deref()).collect()
+    };
+    let (named, unproven) = (with(|_| true), with(|error| may_have_gone_through(error)));
+    let lost = unfinished_creates(steps).filter(|address| !recorded.contains(address));
+    (lost.filter(|address| unproven.contains(address) || !named.contains(address))).collect()
+}
+
 /// The uncertain creates of a log, which shows neither the state nor, at times, what the call was.
-pub fn in_log(errors: &[Finding]) -> Vec<UncertainCreate> {
+pub fn in_log(errors: &[Finding], accepted: &RetryUncertain) -> Vec<UncertainCreate> {
     unproven(errors, |error| match error.operation {
+        _ if is_accepted(error.address.as_deref(), accepted) => false,
         Some(operation) => operation == Operation::Create,
         None => follows_a_create(error),
     })
+}
+
+/// Whether the settings accept a duplicate of the object at this address.
+pub fn is_accepted(address: Option<&str>, accepted: &RetryUncertain) -> bool {
+    accepted.allows(address.and_then(|address| Address::new(address).resource_type()))
 }
 
 fn unproven(errors: &[Finding], is_create: impl Fn(&Finding) -> bool) -> Vec<UncertainCreate> {
@@ -128,9 +151,11 @@ pub fn advise(errors: &mut [Finding], creates: &[UncertainCreate]) {
             format!(
                 "If it exists, import it:\n  import {{\n    to = {address}\n    id = \"<its id>\"\n  }}"
             ),
-            "If not, apply again. Where a duplicate would do no harm, `--retry-uncertain` retries \
-             such creates."
-                .to_owned(),
+            format!(
+                "If not, apply again. Where a duplicate would do no harm, `--retry-uncertain{}` \
+                 retries such creates.",
+                (Address::new(address).resource_type()).map_or(String::new(), |t| format!("={t}"))
+            ),
         ];
         error.action = PatternAction::Stop;
         error.next_steps.splice(0..0, steps);
@@ -149,7 +174,10 @@ fn describe(doubt: Option<Doubt>) -> &'static str {
 }
 
 /// Adds a caution to a log's curable error that does not show whether its call was a create.
-pub fn caution(error: &mut Finding) {
+pub fn caution(error: &mut Finding, accepted: &RetryUncertain) {
+    if is_accepted(error.address.as_deref(), accepted) {
+        return;
+    }
     // Most refusals that name no resource are about a download or a backend.
     let may_be_a_create = error.cure.as_ref().is_some_and(|cure| {
         cure.request != Request::Refused

@@ -1,6 +1,6 @@
 //! What every phase of a run works with.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::SystemTime;
 
 use super::approved_plan::ApprovedPlan;
@@ -43,9 +43,15 @@ pub struct Past {
     pub last_exit_code: Option<u8>,
     pub progress: ApplyProgress,
     pub timeline: Timeline,
+    /// The end of the failed apply that created or updated each object.
+    pub written: HashMap<String, SystemTime>,
     /// The state that the last failed apply left.
     pub state: Option<State>,
     pub findings: Vec<Finding>,
+    /// The creates that may have gone through, and are repeated only if they cannot make a second object.
+    pub lost_creates: BTreeSet<String>,
+    /// The addresses where a failed create of this run has left a tainted object.
+    pub half_made: BTreeSet<String>,
     /// The objects that were changed by hand, and that the retry's plan was made to leave out.
     pub left_alone: Vec<String>,
     /// How many changes the verifying plan held, if there was one.

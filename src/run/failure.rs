@@ -5,17 +5,17 @@ use std::time::{Duration, SystemTime};
 
 use super::context::Run;
 use super::phase::{EndedAttempt, Phase};
-use super::{guards, origin, plan_file, waiting};
+use super::{early, guards, lost_creates, origin, plan_file, waiting};
 use crate::catalog::Finding;
-use crate::diagnose::note_earlier_creates;
-use crate::parse::Reading;
+use crate::diagnose::{note_earlier_creates, unfinished_creates};
+use crate::parse::{ApplyStep, Reading};
 use crate::plan::State;
 use crate::policy::after_wait::Lock;
 use crate::policy::approach::Approach;
 use crate::policy::curable::absolute_stop;
 use crate::policy::retry::{self, Begun, Decision, FailedAttempt, Route};
 use crate::policy::stop::{Stop, StopReason};
-use crate::policy::uncertain_create::{self, UncertainCreate};
+use crate::policy::uncertain_create;
 use crate::report::Verdict;
 use crate::report::live::Event;
 
@@ -41,7 +41,13 @@ pub async fn decide(run: &mut Run<'_>, attempt: EndedAttempt) -> Result<Phase, S
         let taken = take_stock(run, reading, &errors, planned_against).await;
         evidence_gap = taken.err();
         origin::trace(run, &attempt, &mut errors);
-        uncertain_creates = find_uncertain_creates(run, reading, &errors, planned_against);
+        early::note_finished(run, &reading.steps);
+    }
+    early::weigh(run, &mut errors, &reading.steps);
+    if has_begun_to_apply {
+        let half_made = find_half_made(run, &reading.steps, planned_against);
+        uncertain_creates = lost_creates::sort_out(run, &mut errors, &reading.steps, &half_made);
+        run.past.half_made.extend(half_made);
     }
     uncertain_create::advise(&mut errors, &uncertain_creates);
     note_earlier_creates(&mut errors, &run.past.findings);
@@ -50,6 +56,7 @@ pub async fn decide(run: &mut Run<'_>, attempt: EndedAttempt) -> Result<Phase, S
         absolute_stop,
         errors: &errors,
         uncertain_creates: &uncertain_creates,
+        lock: held_lock(reading),
         earlier: &run.past.findings,
         got_further: run.past.progress.completed_count() > completed_before,
         has_begun_to_apply,
@@ -81,6 +88,11 @@ pub async fn decide(run: &mut Run<'_>, attempt: EndedAttempt) -> Result<Phase, S
             Ok(prepare_retry(run, attempt, &errors, route, wait).await)
         }
     }
+}
+
+fn held_lock(reading: &Reading) -> Option<Lock> {
+    let mut errors = reading.diagnostics.iter();
+    (errors.find(|error| error.is_lock_failure())).map(Lock::described_by)
 }
 
 fn was_declined_at_engines_prompt(run: &Run, attempt: &EndedAttempt) -> bool {
@@ -148,20 +160,14 @@ async fn take_stock(
     })
 }
 
-fn find_uncertain_creates(
-    run: &Run,
-    reading: &Reading,
-    errors: &[Finding],
-    planned_against: Option<&State>,
-) -> Vec<UncertainCreate> {
-    if run.settings.retry_uncertain {
-        return Vec::new();
-    }
+/// The addresses where a create of this attempt left a tainted object.
+fn find_half_made(run: &Run, steps: &[ApplyStep], planned_against: Option<&State>) -> Vec<String> {
     let (approved, progress) = (run.approved.changes(), &run.past.progress);
     let recorded = run.past.state.as_ref().map_or_else(HashSet::new, |state| {
         uncertain_create::half_made(state, planned_against, approved, progress)
     });
-    uncertain_create::in_run(errors, &reading.steps, &recorded)
+    let failed = unfinished_creates(steps).filter(|address| recorded.contains(address));
+    failed.map(str::to_owned).collect()
 }
 
 /// Announces the retry, and returns the wait that leads to it.
@@ -181,9 +187,8 @@ async fn prepare_retry(
         }
     };
     let replans = matches!(next, Phase::Replan);
-    let mut diagnostics = attempt.finished.reading.diagnostics.iter();
-    let lock = diagnostics.find(|error| error.is_lock_failure());
-    let phase = waiting::prepare(run, wait, next, lock.map(Lock::described_by)).await;
+    let lock = held_lock(&attempt.finished.reading);
+    let phase = waiting::prepare(run, wait, next, lock).await;
     let mut cures = errors.iter().filter_map(|error| error.cure.as_ref());
     let is_throttled = cures.any(|cure| cure.lower_parallelism);
     let parallelism = is_throttled.then(|| run.client.invocation.halve_parallelism());

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use super::approved_plan::ApprovedPlan;
 use super::context::Run;
 use super::phase::Phase;
-use super::{attempt, evidence, guards, prompt};
+use super::{attempt, evidence, guards, lost_creates, prompt};
 use crate::engine::{FailedCall, Flag, NewPlan, PlanFailure, Selection};
 use crate::model::Action;
 use crate::policy::approach::Approach;
@@ -44,6 +44,7 @@ pub async fn plan_and_check(run: &mut Run<'_>) -> Result<Phase, Stop> {
             return Ok(attempt::end(run, Phase::Replan, &call, finished));
         }
     };
+    lost_creates::require_proof(run, &new)?;
     let mut assessment = assess(run, &new);
     for (address, fate) in &assessment.failed_updates {
         run.past.progress.settle_update(address, *fate);

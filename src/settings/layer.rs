@@ -9,7 +9,7 @@ use anyhow::{Result, anyhow};
 use clap::{Args, ValueEnum, ValueHint};
 use serde::{Deserialize, Deserializer};
 
-use super::{ActionOverride, Ci, Scope, Verify};
+use super::{ActionOverride, Ci, RetryUncertain, Scope, Verify};
 
 #[derive(Debug, Clone, Default, Args, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -41,11 +41,11 @@ pub struct Layer {
     #[serde(alias = "retry_scope")]
     pub retry_scope: Option<Scope>,
 
-    /// Also retry a create that may have gone through
-    #[arg(long, value_name = "BOOL", value_parser = parse_switch)]
+    /// Also retry a create that may have gone through: of any type, or of these, with commas between
+    #[arg(long, value_name = "BOOL|TYPES", value_parser = parse_uncertain)]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[serde(alias = "retry_uncertain")]
-    pub retry_uncertain: Option<bool>,
+    pub retry_uncertain: Option<RetryUncertain>,
 
     /// When to plan again after a successful apply: never, recovered or always
     /// [default: recovered]
@@ -89,7 +89,7 @@ impl Layer {
             max_delay: parse_variable(get, "TFW_MAX_DELAY", parse_duration)?,
             retry_budget: parse_variable(get, "TFW_RETRY_BUDGET", parse_duration)?,
             retry_scope: parse_variable(get, "TFW_RETRY_SCOPE", parse_choice)?,
-            retry_uncertain: parse_variable(get, "TFW_RETRY_UNCERTAIN", parse_switch)?,
+            retry_uncertain: parse_variable(get, "TFW_RETRY_UNCERTAIN", parse_uncertain)?,
             verify: parse_variable(get, "TFW_VERIFY", parse_choice)?,
             fail_on_changes: parse_variable(get, "TFW_FAIL_ON_CHANGES", parse_switch)?,
             report: get("TFW_REPORT").map(PathBuf::from),
@@ -153,6 +153,13 @@ fn parse_switch(text: &str) -> Result<bool, String> {
         "false" | "0" | "no" | "off" => Ok(false),
         _ => Err("give true or false".to_owned()),
     }
+}
+
+fn parse_uncertain(text: &str) -> Result<RetryUncertain, String> {
+    let listed = RetryUncertain::of_types(text.split(',').map(str::trim));
+    (parse_switch(text).ok().map(Into::into).or(listed)).ok_or_else(|| {
+        "give true, false or resource types, such as aws_route_table,aws_eip".to_owned()
+    })
 }
 
 fn parse_choice<T: ValueEnum>(text: &str) -> Result<T, String> {

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::layer::is_set;
 use super::search::FileSearch;
-use super::{ActionOverride, Ci, Layer, Scope, Settings, Verify};
+use super::{ActionOverride, Ci, Layer, RetryUncertain, Scope, Settings, Verify};
 
 impl Settings {
     /// Resolves the settings for the configuration in `directory`: the working directory, or where
@@ -68,7 +68,7 @@ impl From<Layer> for Settings {
             max_delay: chosen.max_delay,
             retry_budget: chosen.retry_budget.unwrap_or(Duration::from_secs(600)),
             retry_scope: chosen.retry_scope,
-            retry_uncertain: chosen.retry_uncertain.unwrap_or(false),
+            retry_uncertain: chosen.retry_uncertain.unwrap_or(RetryUncertain::NONE),
             verify: chosen.verify.or(implied).unwrap_or(Verify::Recovered),
             fail_on_changes,
             report: chosen.report,
@@ -92,8 +92,10 @@ fn describe_loosening(path: &Path, file: &Layer, given: &Layer) -> Option<String
     if let (None, Some(scope)) = (given.retry_scope, loose_scope) {
         keys.push(format!("retry-scope = \"{scope}\""));
     }
-    if (given.retry_uncertain, file.retry_uncertain) == (None, Some(true)) {
-        keys.push("retry-uncertain = true".to_owned());
+    if let (None, Some(creates)) = (&given.retry_uncertain, &file.retry_uncertain)
+        && *creates != RetryUncertain::NONE
+    {
+        keys.push(format!("retry-uncertain = {creates}"));
     }
     if (given.verify, file.verify) == (None, Some(Verify::Never)) {
         keys.push("verify = \"never\"".to_owned());
@@ -184,6 +186,31 @@ mod tests {
         assert_eq!(named(loose, strict), None);
         assert_eq!(named(strict, ""), None);
         assert_eq!(named("", loose), None);
+    }
+
+    #[test]
+    fn retry_uncertain_takes_a_switch_or_types() {
+        let allowed = |layer: Layer| {
+            let creates = Settings::from(layer).retry_uncertain;
+            [Some("aws_eip"), Some("aws_eip_association"), None].map(|kind| creates.allows(kind))
+        };
+        let in_file = |value| parse(&format!("retry-uncertain = {value}"));
+        let in_variable = |value: &str| {
+            Layer::from_environment(|name| (name == "TFW_RETRY_UNCERTAIN").then(|| value.into()))
+        };
+        for (file, variable, expected) in [
+            ("true", "1", [true; 3]),
+            ("false", "off", [false; 3]),
+            ("['a_b', 'aws_eip']", "a_b, aws_eip", [true, false, false]),
+        ] {
+            assert_eq!(allowed(in_file(file).unwrap()), expected);
+            assert_eq!(allowed(in_variable(variable).unwrap()), expected);
+        }
+        for mistake in ["'aws_eip'", "['aws_eip.nat']", "[1]", "['aws_*']"] {
+            let error = in_file(mistake).unwrap_err().to_string();
+            assert!(error.contains("a list of resource types"), "{error}");
+        }
+        assert!(in_variable("ture").is_err());
     }
 
     #[test]

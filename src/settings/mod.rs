@@ -3,6 +3,7 @@
 mod layer;
 mod load;
 mod search;
+mod uncertain;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -12,6 +13,7 @@ use clap::ValueEnum;
 use serde::Deserialize;
 
 pub use layer::Layer;
+pub use uncertain::RetryUncertain;
 
 #[derive(Debug, Clone)]
 pub struct Settings {
@@ -23,7 +25,7 @@ pub struct Settings {
     pub retry_budget: Duration,
     /// What a retry may apply. None leaves that to the way that the run was approved.
     pub retry_scope: Option<Scope>,
-    pub retry_uncertain: bool,
+    pub retry_uncertain: RetryUncertain,
     pub verify: Verify,
     pub fail_on_changes: bool,
     pub report: Option<PathBuf>,

@@ -65,6 +65,27 @@ impl<'a> ResourceBlock<'a> {
         !self.container().children(name).is_empty()
     }
 
+    /// Whether its `lifecycle` has `prevent_destroy`, as anything but a plain `false`.
+    pub fn prevents_destroy(&self) -> bool {
+        let nested = self.blocks.iter().flat_map(ScopedBlock::nested);
+        let mut lifecycles = nested.filter(|nested| nested.block.kind == "lifecycle");
+        let setting = lifecycles.find_map(|lifecycle| lifecycle.attribute("prevent_destroy"));
+        setting.is_some_and(|place| !matches!(place.expr.kind, Kind::Scalar(Value::Bool(false))))
+    }
+
+    /// Whether a provisioner may run when it is created.
+    pub fn has_create_script(&self) -> bool {
+        let is_for_destroy = |provisioner: &Container| {
+            provisioner.children("when").iter().any(|when| match when {
+                Container::Value(place) => {
+                    matches!(&place.expr.kind, Kind::Name(word) if word == "destroy")
+                }
+                Container::Block(_) => false,
+            })
+        };
+        !(self.container().children("provisioner").iter()).all(is_for_destroy)
+    }
+
     /// Where the attribute at `path` is set. An index in a plan need not be that in the source,
     /// because sets are sorted and unchanged blocks are hidden. So the element that spells out
     /// `planned` is preferred.

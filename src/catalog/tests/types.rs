@@ -131,3 +131,25 @@ fn a_fact_that_makes_no_sense_is_refused_with_its_line() {
         assert!(message.contains(expected), "{message}");
     }
 }
+
+#[test]
+fn an_identity_is_no_excuse_for_running_a_job_or_a_hook_again() {
+    let facts = TypeFacts::built_in();
+    for (kind, arguments, repeats) in [
+        ("helm_release", json!({"atomic": true}), true),
+        ("helm_release", json!({"atomic": false}), false),
+        (
+            "kubernetes_manifest",
+            json!({"manifest": {"kind": "Job"}}),
+            true,
+        ),
+        (
+            "kubernetes_manifest",
+            json!({"manifest": {"kind": "Role"}}),
+            false,
+        ),
+    ] {
+        let found = facts.identity(kind).unwrap().repeats_work(&arguments);
+        assert_eq!(found, repeats, "{kind} {arguments}");
+    }
+}

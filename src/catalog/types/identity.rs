@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::marks::{Marks, find_mark};
 use crate::plan::{Segment, Side};
 
 /// Why a second create of an object cannot make a second object.
@@ -11,6 +12,7 @@ pub struct Identity<'a> {
     pub parts: Vec<&'a IdentityPart>,
     /// A second create succeeds. Otherwise it is refused.
     pub is_idempotent: bool,
+    pub(super) repeats_work_if: Vec<&'a Marks>,
 }
 
 /// One entry of `identified_by`: `name`, `metadata.name`, `a|b` or `namespace?`.
@@ -30,6 +32,13 @@ pub struct ImportId {
     /// Each placeholder, with the text before it.
     placeholders: Vec<(String, Vec<Vec<String>>)>,
     end: String,
+}
+
+impl Identity<'_> {
+    /// Whether a second create with these arguments would run something again, such as a job.
+    pub fn repeats_work(&self, arguments: &Value) -> bool {
+        (self.repeats_work_if.iter()).any(|marks| find_mark(marks, arguments).is_some())
+    }
 }
 
 impl TryFrom<String> for IdentityPart {

@@ -1,4 +1,4 @@
-//! The providers' words about a create, from `patterns/refusals.toml`, which explains each list.
+//! The providers' words about a failed call, from `patterns/refusals.toml`, which explains each list.
 
 use std::collections::BTreeSet;
 use std::sync::{LazyLock, OnceLock};
@@ -35,6 +35,15 @@ pub struct Signs {
     pub post: Sign,
     pub name: Sign,
     pub clause_end: Sign,
+    pub denied: Sign,
+    pub not_found: Sign,
+    pub invalid: Sign,
+    pub status_denied: Sign,
+    pub status_not_found: Sign,
+    pub status_4xx: Sign,
+    pub identifier: Sign,
+    pub read_back: Sign,
+    pub waiting: Sign,
 }
 
 #[derive(Deserialize)]
@@ -51,6 +60,8 @@ pub struct WordLists {
     pub steps_and_parts: Vec<String>,
     pub sequels: BTreeSet<String>,
     pub sdk_label: [String; 2],
+    pub name_attributes: Vec<String>,
+    pub local_types: Vec<String>,
 }
 
 /// A list of expressions, of which any may match. It is compiled when it is first used.
@@ -74,6 +85,11 @@ impl Sign {
 
     pub fn split<'a>(&self, text: &'a str) -> impl Iterator<Item = &'a str> {
         (self.regex().split(text.as_bytes())).filter_map(|part| std::str::from_utf8(part).ok())
+    }
+
+    /// Each text that it matches.
+    pub fn matches<'a>(&self, text: &'a str) -> impl Iterator<Item = &'a str> {
+        (self.regex().find_iter(text.as_bytes())).filter_map(|found| text.get(found.range()))
     }
 
     /// What the named group caught, in each match.

@@ -16,6 +16,7 @@ fn decision(errors: &[Finding], scope: Option<Scope>, vary: Variation) -> Decisi
         absolute_stop: None,
         errors,
         uncertain_creates: &[],
+        lock: None,
         earlier: &[],
         got_further: false,
         has_begun_to_apply: true,
@@ -127,4 +128,20 @@ fn an_apply_has_begun_once_its_output_or_its_state_shows_it() {
         };
         assert_eq!(has_begun, expected, "row {row}");
     }
+}
+
+#[test]
+fn a_lock_is_waited_for_until_it_is_twelve_hours_old() {
+    fn held_for(minutes: u64) -> Option<Lock> {
+        Some(Lock {
+            taken: Some(SystemTime::UNIX_EPOCH - Duration::from_secs(minutes * 60)),
+            ..Lock::default()
+        })
+    }
+    let decided = |vary| decision(&[transient("")], None, vary);
+    let abandoned = Decision::Incurable(Stop::AbandonedLock);
+    assert_eq!(decided(|f| f.lock = held_for(721)), abandoned);
+    assert_eq!(decided(|f| f.lock = held_for(719)), retry(Route::Replan));
+    let undated = decided(|f| f.lock = Some(Lock::default()));
+    assert_eq!(undated, retry(Route::Replan));
 }

@@ -53,9 +53,9 @@ fn one_creates_refusal_proves_nothing_about_another() {
 #[test]
 fn a_log_that_does_not_show_the_call_gets_a_caution() {
     let mut errors = [Request::Unknown, Request::Accepted].map(|request| error("a.a", request));
-    let creates = in_log(&errors);
+    let creates = in_log(&errors, &RetryUncertain::NONE);
     advise(&mut errors, &creates);
-    errors.iter_mut().for_each(caution);
+    (errors.iter_mut()).for_each(|error| caution(error, &RetryUncertain::NONE));
     assert_eq!(errors[0].action, PatternAction::Retry);
     assert_eq!(errors[1].action, PatternAction::Stop);
     assert!(errors[0].next_steps[0].starts_with("If this call was a create"));

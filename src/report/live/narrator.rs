@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::event::{Ending, Event};
-use crate::catalog::Finding;
+use crate::catalog::{Awaited, Finding};
 use crate::diagnose::is_inconsistency;
+use crate::policy::early::is_only_hoped;
 use crate::policy::outcome::Outcome;
 use crate::policy::stop::{Stop, beyond_approval, spell};
 use crate::report::{Attempt, Console, Record, Redactor, Verdict, counted, errors, text};
@@ -41,7 +42,8 @@ impl Narrator<'_> {
             } => {
                 let attempt = self.attempts().len();
                 // Who holds a lock, and since when, decides whether it is worth the wait.
-                let is_news = met_lock && attempt == 1;
+                // A wrong name is as likely as a lag, so what to check is said at once.
+                let is_news = (met_lock && attempt == 1) || errors.iter().any(is_only_hoped);
                 self.name_errors(errors, if is_news { text::full } else { text::brief });
                 if let Some(loosened) = settings.loosened.as_ref().filter(|_| attempt == 1) {
                     self.tell(loosened);
@@ -49,7 +51,7 @@ impl Narrator<'_> {
                 let mut message = describe_retry(errors, replans, wait);
                 message.extend(parallelism.map(|count| format!(" with -parallelism={count}")));
                 message += &format!(" (attempt {} of {}).", attempt + 1, settings.max_attempts);
-                self.console.comment(&message);
+                self.console.comment(&self.redactor.text(&message));
             }
             Event::Advised(advice) => {
                 let rendered = self.render(advice, text::full);
@@ -214,8 +216,21 @@ fn describe_retry(errors: &[Finding], replans: bool, wait: Duration) -> String {
         true => "re-planning",
         false => "trying again",
     };
+    let awaited = errors
+        .iter()
+        .filter_map(|e| match &e.cure.as_ref()?.awaits {
+            Some(Awaited::Object(address)) => Some(address),
+            _ => None,
+        });
+    let awaited = match Vec::from_iter(BTreeSet::from_iter(awaited))[..] {
+        [] => String::new(),
+        [only] => format!(" for {only}"),
+        [first, ref rest @ ..] => format!(" for {first} and {} more", rest.len()),
+    };
     if !wait.is_zero() {
-        format!("waiting {}, then {retry}", spell(wait))
+        format!("waiting {}{awaited}, then {retry}", spell(wait))
+    } else if !awaited.is_empty() {
+        format!("too early{awaited}; {retry}")
     } else if replans && errors.iter().all(is_inconsistency) {
         "a new plan should cure this. Re-planning".to_owned()
     } else {

@@ -13,7 +13,7 @@ mod search;
 mod tests;
 
 pub use input::{Argument, FileRead, Input, ResourceInputs, SourceLine};
-pub use search::KnownValues;
+pub use search::{KnownValues, NothingKnown};
 
 use super::modules::Configuration;
 use super::scope::{Place, ScopedBlock};

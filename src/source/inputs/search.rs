@@ -52,3 +52,34 @@ impl<'k> InputSearch<'k> {
         found
     }
 }
+
+/// For a search that asks only what refers to what. A key that takes a value to work out then
+/// stands for every instance.
+#[derive(Default)]
+pub struct NothingKnown(Map<String, Value>);
+
+impl KnownValues for NothingKnown {
+    fn variables(&self) -> &Map<String, Value> {
+        &self.0
+    }
+
+    fn workspace(&self) -> &str {
+        ""
+    }
+
+    fn objects(&self, _: &Reference) -> Vec<Value> {
+        Vec::new()
+    }
+
+    fn fileset(&self, _: &Path, _: &str) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn current_folder(&self) -> Option<PathBuf> {
+        None
+    }
+
+    fn home_folder(&self) -> Option<PathBuf> {
+        None
+    }
+}

@@ -4,6 +4,7 @@
 mod aws;
 mod aws_faults;
 mod compute_api;
+mod early;
 mod engine_features;
 mod harm;
 mod old_engines;

@@ -101,6 +101,7 @@ struct Entry {
     import_id: String,
     freed_by: toml::Table,
     protected_by: toml::Table,
+    repeats_work_if: toml::Table,
 }
 
 impl Entry {
@@ -119,6 +120,10 @@ impl Entry {
         let id_parts = id_parts.filter(move |path| at(path).all(|field| field.is_sensitive));
 
         let marks = self.freed_by.keys().chain(self.protected_by.keys());
+        // A schema does not say what is inside a manifest.
+        let is_in_identity = |name: &str| self.identified_by.iter().any(|p| p.ends_with(name));
+        let reruns = self.repeats_work_if.keys();
+        let marks = marks.chain(reruns.filter(move |name| !is_in_identity(name)));
         let marks = marks.filter(move |name| !has_anywhere(name));
 
         (arguments.map(|path| format!("`{path}` in identified_by is not an argument")))
