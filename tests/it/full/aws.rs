@@ -7,7 +7,10 @@ fn tags_all_recovers_and_the_upgrade_is_named(engine: &Engine) {
     let mut project = Project::scenario(engine, "aws-tags-all").with_providers(&["aws-3.74.1"]);
     let _moto = Moto::serving(&mut project);
     let run = project.tfw("apply -auto-approve").slow().run();
-    run.ended("recovered").after_attempts(2);
+    run.ended("recovered")
+        .after_attempts(2)
+        .traced_to(&["aws_sns_topic.events aws"])
+        .explained("terraform_data.build.output (main.tf:8) in tags was unknown at plan time");
     let finding = run.finding("aws_sns_topic.events");
     run.check(
         finding["attribute"].to_string().contains("tags_all"),
@@ -46,10 +49,16 @@ fn a_data_source_id_that_was_planned_as_null_recovers(engine: &Engine, approval:
     let mut project =
         Project::scenario(engine, "aws-data-source-null-id").with_providers(&["aws-3.74.1"]);
     project.set_env("TF_VAR_endpoint", server.url());
-    project
-        .apply(approval, "")
-        .ended("recovered")
-        .after_attempts(2);
+    let run = project.apply(approval, "");
+    run.ended("recovered")
+        .after_attempts(2)
+        .traced_to(&["data.aws_cloudfront_cache_policy.assets aws"])
+        .explained("id (main.tf:12), which hashicorp/aws planned as empty and then filled in");
+    project.write("run.json", run.record().to_string());
+    let draft = project.tfw("report run.json --format bug").run();
+    draft
+        .printed("/hashicorp/aws 3.74.1`")
+        .printed("Resource type: `data.aws_cloudfront_cache_policy`");
     assert_eq!(
         project.state().input("terraform_data.consumer[1]"),
         "cp-1251"
@@ -66,6 +75,8 @@ fn a_dynamic_block_of_unknown_length_recovers_from_a_saved_plan_on_0_12(engine: 
     let run = project.tfw("apply tfplan").slow().run();
     run.ended("recovered")
         .after_attempts(2)
+        .traced_to(&["aws_lb.edge aws"])
+        .explained("aws_subnet.edge[1].id (main.tf:18) in subnet_mapping were unknown")
         .said("block set length changed from 1 to 2");
     assert_eq!(run.finding("aws_lb.edge")["attribute"], "subnet_mapping");
     assert_eq!(
@@ -75,6 +86,51 @@ fn a_dynamic_block_of_unknown_length_recovers_from_a_saved_plan_on_0_12(engine: 
             .len(),
         2
     );
+}
+
+/// A new description gives a parameter a new version, which this provider does not foresee.
+const PARAMETERS: &str = r#"variable "release" {}
+resource "aws_ssm_parameter" "p" {
+  for_each    = toset(["steady", "bumped"])
+  name        = each.key
+  type        = "String"
+  value       = "v"
+  overwrite   = true
+  description = each.key == "bumped" ? var.release : "same"
+  tags        = each.key == "steady" ? { Release = var.release } : {}
+}
+output "steady" { value = aws_ssm_parameter.p["steady"].version }
+output "bumped" { value = aws_ssm_parameter.p["bumped"].version }"#;
+
+const USER_OF_PARAMETERS: &str = r#"variable "release" { default = "second" }
+module "store" {
+  source  = "./store"
+  release = var.release
+}
+locals { versions = "${module.store.steady}-${module.store.bumped}" }
+resource "terraform_data" "user" { input = "${var.release} ${local.versions}" }"#;
+
+#[apply(each_of)]
+#[engines(terraform_1_15_5)]
+#[approvals(auto, auto_json, saved_plan)]
+fn of_two_updated_resources_the_one_at_fault_is_named(engine: &Engine, approval: Approval) {
+    let project = Project::scenario(engine, "aws-tags-all");
+    project.write("main.tf", USER_OF_PARAMETERS);
+    project.write("store/main.tf", PARAMETERS);
+    project.write("setup.tfvars", "release = \"first\"");
+    let mut project = project.with_providers(&["aws-3.74.1"]);
+    let _moto = Moto::serving(&mut project);
+    let how = match approval {
+        Approval::AutoJson => "set during the apply",
+        _ => "planned as unchanged and then changed",
+    };
+    let run = project.deployed().apply(approval, "");
+    run.ended("recovered")
+        .traced_to(&[r#"module.store.aws_ssm_parameter.p["bumped"] aws"#])
+        .recorded("/findings/0/origin/attribute", "version")
+        .explained(&format!(
+            "version (store/main.tf:12), which hashicorp/aws {how}."
+        ));
 }
 
 const STORED_OBJECT: &str = r#"

@@ -15,6 +15,7 @@ fn a_settled_value_recovers(engine: &Engine, approval: Approval) {
     let run = project.apply(approval, "");
     run.ended("recovered")
         .after_attempts(2)
+        .traced_to(&["token.txt"])
         .recorded("/findings/0/address", "null_resource.consumer");
     assert_eq!(
         project.state().attributes("null_resource.consumer")["triggers"]["token"],

@@ -8,7 +8,12 @@ fn an_offset_that_was_planned_wrong_recovers(engine: &Engine, approval: Approval
         .with_providers(&["time-0.13.1"])
         .deployed();
     let run = project.apply(approval, "");
-    run.ended("recovered").after_attempts(2);
+    run.ended("recovered")
+        .after_attempts(2)
+        .traced_to(&["time_offset.expiry time"])
+        .explained(
+            "terraform_data.policy.output (main.tf:10) in offset_days was unknown at plan time",
+        );
     assert!(
         run.finding("time_offset.expiry")["provider"]
             .as_str()

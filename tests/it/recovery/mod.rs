@@ -2,6 +2,7 @@
 
 mod causes;
 mod guards;
+mod origins;
 mod others;
 mod prompts;
 mod replacements;

@@ -40,6 +40,7 @@ fn every_file_function_recovers(engine: &Engine, approval: Approval) {
     project
         .apply(approval, "")
         .ended("recovered")
+        .traced_to(&["built.flag", "version.txt"])
         .after_attempts(2);
     assert_eq!(project.state().input("terraform_data.templatefile"), "v2");
     project.bare("plan -detailed-exitcode").run().exited(0);
@@ -49,7 +50,9 @@ fn every_file_function_recovers(engine: &Engine, approval: Approval) {
 fn a_sensitive_value_recovers_unseen(engine: &Engine, approval: Approval) {
     let project = Project::scenario(engine, "final-plan-sensitive");
     let run = project.apply(approval, "");
-    run.ended("recovered").never_showed("FAKE-SECRET-old");
+    run.ended("recovered")
+        .traced_to(&["token.txt"])
+        .never_showed("FAKE-SECRET-old");
     // The engine itself echoes the provisioner's command, which holds the new value.
     let ours = format!("{} {}", run.commentary(), run.record());
     run.check(!ours.contains("FAKE-SECRET"), "no secret from tfw");
@@ -62,7 +65,9 @@ fn an_update_that_became_a_replacement_needs_approval(engine: &Engine, approval:
     let project = Project::scenario(engine, "final-plan-during-replace").deployed();
     let before = project.state();
     let run = project.apply(approval, "");
-    run.ended("needs-approval").after_attempts(1);
+    run.ended("needs-approval")
+        .after_attempts(1)
+        .traced_to(&["token.txt"]);
     let refused = run.record()["stop_detail"].to_string();
     run.check(
         refused.contains(ADDRESS) && !refused.contains("_first"),
@@ -133,6 +138,7 @@ fn a_value_that_never_settles_stops_after_the_second_failure(engine: &Engine) {
         .exited(1)
         .because("not-converging")
         .after_attempts(2)
+        .traced_to(&["1.txt", "2.txt"])
         .told("stops/not-converging");
     run.recorded("/findings/0/attempt", 1)
         .recorded("/findings/1/attempt", 2);

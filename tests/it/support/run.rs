@@ -99,6 +99,27 @@ impl Run {
         finding.unwrap()
     }
 
+    /// Checks that the findings' origins are these, in order of name. An origin is its path, or its
+    /// address and the last name of its provider.
+    #[track_caller]
+    pub fn traced_to(&self, expected: &[&str]) -> &Self {
+        let spell = |finding: &Value| {
+            let part = |name: &str| finding["origin"][name].as_str().unwrap_or_default();
+            let provider = part("provider").rsplit('/').next().unwrap();
+            [part("path"), part("address"), provider]
+                .join(" ")
+                .trim()
+                .to_owned()
+        };
+        let mut origins: Vec<_> = self.findings().iter().map(spell).collect();
+        origins.sort();
+        origins.dedup();
+        self.check(
+            origins == expected,
+            format_args!("the origins {expected:?}"),
+        )
+    }
+
     /// Looks on stdout, colours and wrapping aside.
     #[track_caller]
     pub fn printed(&self, phrase: &str) -> &Self {

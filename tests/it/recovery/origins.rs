@@ -1,0 +1,90 @@
+//! Where an inconsistent value came from.
+
+use crate::support::*;
+
+/// The token goes into one module and out of it, and then through a local into another.
+const ROOT: &str = r#"
+variable "name" { default = "unused" }
+
+resource "terraform_data" "issuer" {
+  provisioner "local-exec" {
+    command = "printf issued > late.txt; printf north > zone.txt"
+  }
+}
+
+module "reader" {
+  source     = "./reader"
+  name       = var.name
+  depends_on = [terraform_data.issuer]
+}
+
+module "app" {
+  source     = "./app"
+  token      = module.reader.token
+  depends_on = [terraform_data.issuer]
+}"#;
+
+const READER: &str = r#"variable "name" {}
+output "token" { value = try(file("${var.name}.txt"), "pending") }"#;
+
+const APP: &str = r#"variable "token" {}
+locals { line = "${try(file("zone.txt"), "north")}/${var.token}" }
+resource "terraform_data" "user" { input = local.line }"#;
+
+fn modules(engine: &Engine) -> Project {
+    let project = Project::new(engine, ROOT);
+    project.write("reader/main.tf", READER);
+    project.write("app/main.tf", APP);
+    project.bare("init").run().exited(0);
+    project
+}
+
+#[apply(each_engine)]
+#[approvals(auto, auto_json, saved_plan, piped)]
+fn of_two_written_files_the_one_at_fault_is_named_through_modules(
+    engine: &Engine,
+    approval: Approval,
+) {
+    let project = modules(engine);
+    let run = project.apply(approval, "-var name=late");
+    run.ended("recovered").traced_to(&["late.txt"]).explained(
+        "It comes from late.txt (reader/main.tf:2), which was written during the apply.",
+    );
+    project.write("run.json", run.record().to_string());
+    let report = |format| project.tfw("report run.json --format").arg(format).run();
+    report("markdown").printed("It comes from late.txt");
+    report("bug").printed("No provider is at fault");
+}
+
+#[test]
+fn a_path_that_is_built_from_a_secret_is_masked() {
+    let project = modules(&Engine::any());
+    project.edit("main.tf", r#"default = "unused""#, "sensitive = true");
+    project.edit("main.tf", "late.txt", "$NAME.txt");
+    project.edit(
+        "reader/main.tf",
+        "\"pending\") }",
+        "\"pending\")\nsensitive = true\n}",
+    );
+    project.edit("reader/main.tf", "{ value", "{\nvalue");
+    let apply = project.tfw("apply -auto-approve -var name=k7Hq2pX9");
+    let run = apply.env("NAME", "k7Hq2pX9").run();
+    run.explained("[redacted].txt").never_showed("k7Hq2pX9");
+}
+
+#[apply(each_engine)]
+fn a_file_that_changed_before_the_apply_is_named_in_a_local(engine: &Engine) {
+    let hcl = r#"locals { sum = "${filemd5("a.txt")}${filemd5("b.txt")}" }
+resource "terraform_data" "user" { input = local.sum }"#;
+    let project = Project::new(engine, hcl);
+    project.write("a.txt", "same");
+    project.write("b.txt", "first");
+    // A file's time lags the clock by a tick.
+    project.bash("sleep 0.05").run();
+    project.save_plan("");
+    project.bash("sleep 0.05; printf second > b.txt").run();
+    let run = project.tfw("apply tfplan").run();
+    run.ended("needs-approval")
+        .traced_to(&["b.txt"])
+        .explained("b.txt (main.tf:1), which was written after the plan was made");
+}
