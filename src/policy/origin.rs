@@ -13,21 +13,7 @@ use crate::catalog::{AssumedOrigin, Finding};
 use crate::model::Address;
 use crate::plan::parse_path;
 use crate::source::inputs::{Argument, SourceLine};
-use suspects::{Fit, Inquiry, Standing, Suspect, is_built_in};
-
-/// What the evidence comes to.
-#[derive(Debug, Clone)]
-enum Culprit {
-    /// An input that changed: an attribute of another object, or a file.
-    Input(Suspect),
-    OwnProvider {
-        /// No argument sets the attribute.
-        is_computed: bool,
-        unknown_inputs: Vec<Suspect>,
-    },
-    /// The evidence singles out none of these. There may be none at all.
-    OneOf(Vec<Suspect>),
-}
+use suspects::{Culprit, Fit, Inquiry, Standing, Suspect, is_built_in};
 
 /// Whether the error says that a value or an action changed between the plan and the apply.
 pub fn is_traceable(error: &Finding) -> bool {

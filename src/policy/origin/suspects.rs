@@ -12,6 +12,20 @@ use crate::policy::cause::{is_made_of, text};
 use crate::policy::timeline::FileAge;
 use crate::source::inputs::{Argument, FileRead, Input, SourceLine};
 
+/// What the evidence comes to.
+#[derive(Debug, Clone)]
+pub enum Culprit {
+    /// An input that changed: an attribute of another object, or a file.
+    Input(Suspect),
+    OwnProvider {
+        /// No argument sets the attribute.
+        is_computed: bool,
+        unknown_inputs: Vec<Suspect>,
+    },
+    /// The evidence singles out none of these. There may be none at all.
+    OneOf(Vec<Suspect>),
+}
+
 #[derive(Debug, Clone)]
 pub struct Suspect {
     pub subject: Subject,

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::Culprit;
-use super::suspects::{Promise, Standing, Subject, Suspect, distinct};
+use super::suspects::{Culprit, Promise, Standing, Subject, Suspect, distinct};
 use crate::catalog::{AssumedOrigin, Finding, Origin};
 use crate::model::Address;
 use crate::policy::timeline::FileAge;
 
-type Versions = BTreeMap<String, String>;
+type LockedVersions = BTreeMap<String, String>;
 
 /// What a known origin has to say, in place of a pattern's guess.
 struct Account {
@@ -18,7 +17,7 @@ struct Account {
     steps: Vec<String>,
 }
 
-pub fn tell(error: &mut Finding, culprit: &Culprit, versions: &Versions) {
+pub fn tell(error: &mut Finding, culprit: &Culprit, versions: &LockedVersions) {
     let (account, confirms) = match culprit {
         Culprit::Input(suspect) => (of_input(suspect, versions), None),
         Culprit::OwnProvider {
@@ -53,7 +52,7 @@ pub fn tell(error: &mut Finding, culprit: &Culprit, versions: &Versions) {
     }
 }
 
-fn of_input(suspect: &Suspect, versions: &Versions) -> Account {
+fn of_input(suspect: &Suspect, versions: &LockedVersions) -> Account {
     let (named, is_evident) = (with_line(suspect), suspect.is_evident());
     let sentence = |how: &str| match is_evident {
         true => format!("It comes from {named}, which {how}."),
@@ -144,7 +143,7 @@ fn of_own_provider(
     error: &Finding,
     is_computed: bool,
     unknown: &[Suspect],
-    versions: &Versions,
+    versions: &LockedVersions,
 ) -> Account {
     let provider = short(error.provider.as_deref());
     let verb = if is_computed { "computed" } else { "planned" };
@@ -253,7 +252,7 @@ fn short(provider: Option<&str>) -> &str {
     name.trim_start_matches("-/")
 }
 
-fn with_version(provider: Option<&str>, versions: &Versions) -> String {
+fn with_version(provider: Option<&str>, versions: &LockedVersions) -> String {
     let version = provider.and_then(|source| versions.get(source));
     let version = version.map(|version| format!(" from {version}"));
     short(provider).to_owned() + &version.unwrap_or_default()

@@ -8,7 +8,7 @@ variable "name" { default = "unused" }
 
 resource "terraform_data" "issuer" {
   provisioner "local-exec" {
-    command = "printf issued > late.txt; printf north > zone.txt"
+    command = "printf issued > late.txt; printf north > new; mv new zone.txt"
   }
 }
 
@@ -25,7 +25,11 @@ module "app" {
 }"#;
 
 const READER: &str = r#"variable "name" {}
-output "token" { value = try(file("${var.name}.txt"), "pending") }"#;
+resource "terraform_data" "wait" {}
+output "token" {
+  value      = try(file("${var.name}.txt"), "pending")
+  depends_on = [terraform_data.wait]
+}"#;
 
 const APP: &str = r#"variable "token" {}
 locals { line = "${try(file("zone.txt"), "north")}/${var.token}" }
@@ -48,7 +52,7 @@ fn of_two_written_files_the_one_at_fault_is_named_through_modules(
     let project = modules(engine);
     let run = project.apply(approval, "-var name=late");
     run.ended("recovered").traced_to(&["late.txt"]).explained(
-        "It comes from late.txt (reader/main.tf:2), which was written during the apply.",
+        "It comes from late.txt (reader/main.tf:4), which was written during the apply.",
     );
     project.write("run.json", run.record().to_string());
     let report = |format| project.tfw("report run.json --format").arg(format).run();
@@ -61,12 +65,6 @@ fn a_path_that_is_built_from_a_secret_is_masked() {
     let project = modules(&Engine::any());
     project.edit("main.tf", r#"default = "unused""#, "sensitive = true");
     project.edit("main.tf", "late.txt", "$NAME.txt");
-    project.edit(
-        "reader/main.tf",
-        "\"pending\") }",
-        "\"pending\")\nsensitive = true\n}",
-    );
-    project.edit("reader/main.tf", "{ value", "{\nvalue");
     let apply = project.tfw("apply -auto-approve -var name=k7Hq2pX9");
     let run = apply.env("NAME", "k7Hq2pX9").run();
     run.explained("[redacted].txt").never_showed("k7Hq2pX9");
