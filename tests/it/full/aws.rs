@@ -99,15 +99,21 @@ resource "aws_ssm_parameter" "p" {
   description = each.key == "bumped" ? var.release : "same"
   tags        = each.key == "steady" ? { Release = var.release } : {}
 }
-output "steady" { value = aws_ssm_parameter.p["steady"].version }
-output "bumped" { value = aws_ssm_parameter.p["bumped"].version }"#;
+output "all" {
+  value = {
+    steady = aws_ssm_parameter.p["steady"].version
+    bumped = aws_ssm_parameter.p["bumped"].version
+    # An apply that follows its own plan evaluates an output again only if it holds an unknown.
+    at = timestamp()
+  }
+}"#;
 
 const USER_OF_PARAMETERS: &str = r#"variable "release" { default = "second" }
 module "store" {
   source  = "./store"
   release = var.release
 }
-locals { versions = "${module.store.steady}-${module.store.bumped}" }
+locals { versions = "${module.store.all.steady}-${module.store.all.bumped}" }
 resource "terraform_data" "user" { input = "${var.release} ${local.versions}" }"#;
 
 #[apply(each_of)]
@@ -129,7 +135,7 @@ fn of_two_updated_resources_the_one_at_fault_is_named(engine: &Engine, approval:
         .traced_to(&[r#"module.store.aws_ssm_parameter.p["bumped"] aws"#])
         .recorded("/findings/0/origin/attribute", "version")
         .explained(&format!(
-            "version (store/main.tf:12), which hashicorp/aws {how}."
+            "version (store/main.tf:14), which hashicorp/aws {how}."
         ));
 }
 

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-/// The token goes into one module and out of it, and then through a local into another.
+/// The file's name goes into one module and out of it, and its text into another and through a local.
 const ROOT: &str = r#"
 variable "name" { default = "unused" }
 
@@ -12,24 +12,19 @@ resource "terraform_data" "issuer" {
   }
 }
 
-module "reader" {
-  source     = "./reader"
-  name       = var.name
-  depends_on = [terraform_data.issuer]
+module "names" {
+  source = "./names"
+  name   = var.name
 }
 
 module "app" {
   source     = "./app"
-  token      = module.reader.token
+  token      = try(file(module.names.path), "pending")
   depends_on = [terraform_data.issuer]
 }"#;
 
-const READER: &str = r#"variable "name" {}
-resource "terraform_data" "wait" {}
-output "token" {
-  value      = try(file("${var.name}.txt"), "pending")
-  depends_on = [terraform_data.wait]
-}"#;
+const NAMES: &str = r#"variable "name" {}
+output "path" { value = "${var.name}.txt" }"#;
 
 const APP: &str = r#"variable "token" {}
 locals { line = "${try(file("zone.txt"), "north")}/${var.token}" }
@@ -37,7 +32,7 @@ resource "terraform_data" "user" { input = local.line }"#;
 
 fn modules(engine: &Engine) -> Project {
     let project = Project::new(engine, ROOT);
-    project.write("reader/main.tf", READER);
+    project.write("names/main.tf", NAMES);
     project.write("app/main.tf", APP);
     project.bare("init").run().exited(0);
     project
@@ -51,9 +46,9 @@ fn of_two_written_files_the_one_at_fault_is_named_through_modules(
 ) {
     let project = modules(engine);
     let run = project.apply(approval, "-var name=late");
-    run.ended("recovered").traced_to(&["late.txt"]).explained(
-        "It comes from late.txt (reader/main.tf:4), which was written during the apply.",
-    );
+    run.ended("recovered")
+        .traced_to(&["late.txt"])
+        .explained("It comes from late.txt (main.tf:17), which was written during the apply.");
     project.write("run.json", run.record().to_string());
     let report = |format| project.tfw("report run.json --format").arg(format).run();
     report("markdown").printed("It comes from late.txt");
