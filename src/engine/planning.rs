@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 
 use super::{Call, Client, Flag, Mode, PlannedVariable, Role, SavedPlan, Selection};
 use crate::model::{Action, Reason, Version};
+use crate::parse::Announcement;
 use crate::plan::{Plan, State};
 use crate::process::{Finished, OutputMode};
 
@@ -19,6 +20,13 @@ pub struct PlanFile {
 pub struct NewPlan {
     pub file: PlanFile,
     pub plan: Plan,
+}
+
+/// A plan that tfw made. Reading its changes costs another engine call.
+pub struct UnreadPlan {
+    pub file: PlanFile,
+    is_empty: bool,
+    printed: Option<Announcement>,
 }
 
 pub enum PlanFailure {
@@ -90,8 +98,19 @@ impl Client {
         flags
     }
 
-    /// A silent `plan -out`, and the reading of it.
+    /// A silent plan, and the reading of it unless it is empty.
     pub async fn plan(&mut self, selection: &Selection) -> Result<NewPlan, PlanFailure> {
+        match self.save_plan(selection).await? {
+            UnreadPlan { file, is_empty, .. } if is_empty => Ok(NewPlan {
+                file,
+                plan: Plan::default(),
+            }),
+            unread => (self.read_plan(unread, selection).await).map_err(PlanFailure::Unreadable),
+        }
+    }
+
+    /// A silent `plan -out`.
+    pub async fn save_plan(&mut self, selection: &Selection) -> Result<UnreadPlan, PlanFailure> {
         let path = self.new_plan_path().map_err(PlanFailure::Unreadable)?;
         let quiet = vec![Flag::switch("no-color"), Flag::new("input", "false")];
         let call = self.plan_call(selection, quiet, &path, OutputMode::Silent);
@@ -100,12 +119,17 @@ impl Client {
             return Err(PlanFailure::Failed(Box::new(FailedCall { call, finished })));
         }
         let saved = SavedPlan::read(&path).map_err(PlanFailure::Unreadable)?;
-        let file = PlanFile { path, saved };
-        let mut plan = match finished.has_planned_nothing() {
-            true => Plan::default(),
-            false => (self.show(&file, selection).await).map_err(PlanFailure::Unreadable)?,
-        };
-        if let Some(announcement) = &finished.reading.announcement {
+        Ok(UnreadPlan {
+            file: PlanFile { path, saved },
+            is_empty: finished.has_planned_nothing(),
+            printed: finished.reading.announcement,
+        })
+    }
+
+    pub async fn read_plan(&mut self, made: UnreadPlan, selection: &Selection) -> Result<NewPlan> {
+        let UnreadPlan { file, printed, .. } = made;
+        let mut plan = self.show(&file, selection).await?;
+        if let Some(announcement) = &printed {
             plan.add_printed(announcement);
         }
         Ok(NewPlan { file, plan })

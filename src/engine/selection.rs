@@ -36,6 +36,31 @@ impl Selection {
         }
     }
 
+    /// Whether `-target` or `-exclude` limits it.
+    pub fn has_targets(&self) -> bool {
+        self.flags.iter().any(|flag| !is_about_refresh(flag))
+    }
+
+    pub fn refreshes(&self) -> bool {
+        let last = self.flags.iter().rfind(|flag| flag.name == "refresh");
+        last.and_then(Flag::as_switch).unwrap_or(true)
+    }
+
+    pub fn without_refresh(&self) -> Self {
+        let mut selection = self.clone();
+        selection.flags.retain(|flag| !is_about_refresh(flag));
+        selection.flags.push(Flag::new("refresh", "false"));
+        selection
+    }
+
+    /// The same with these targets in place of its own. If it refreshes, it reads each of them.
+    pub fn with_targets(&self, targets: Vec<String>) -> Self {
+        let mut selection = self.clone();
+        selection.flags.retain(|flag| flag.name == "refresh");
+        (selection.flags).extend(targets.into_iter().map(|a| Flag::new("target", a)));
+        selection
+    }
+
     pub fn to_flags(&self) -> Vec<Flag> {
         let mut flags = match self.mode {
             Mode::Normal => Vec::new(),
@@ -50,4 +75,8 @@ impl Selection {
         }
         flags
     }
+}
+
+fn is_about_refresh(flag: &Flag) -> bool {
+    matches!(flag.name.as_str(), "refresh" | "minimal-refresh")
 }

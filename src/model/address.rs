@@ -39,6 +39,11 @@ impl<'a> Address<'a> {
         resource.split_once('[').map_or(resource, |(name, _)| name)
     }
 
+    /// The address of its block in the configuration, which has no keys: `module.net.aws_lb.edge`.
+    pub fn block(self) -> String {
+        Vec::from_iter(self.parts().map(|(name, _)| name)).join(".")
+    }
+
     /// `("aws_lb", "edge")`. None for the address of a module.
     pub fn type_and_name(self) -> Option<(&'a str, &'a str)> {
         match self.names_within_module() {

@@ -23,6 +23,8 @@ pub struct Plan {
     /// Objects that the refresh found changed or gone.
     pub drift: Vec<Change>,
     pub changed_outputs: Vec<String>,
+    /// An output that a target skips is in neither list.
+    pub unchanged_outputs: Vec<String>,
     /// The `configuration` member, as the engine wrote it.
     pub configuration: Value,
     /// The plan invokes actions or defers changes, which tfw does not model.
@@ -68,7 +70,7 @@ impl Plan {
                 }
                 "resource_changes" => plan.changes = json.elements(Change::read)?,
                 "resource_drift" => plan.drift = json.elements(Change::read)?,
-                "output_changes" => plan.changed_outputs = read_changed_outputs(json)?,
+                "output_changes" => read_outputs(json, &mut plan)?,
                 "configuration" => plan.configuration = json.value()?,
                 "action_invocations" | "deferred_changes" => {
                     plan.has_unmodelled_parts |= !json.elements(JsonStream::skip)?.is_empty();
@@ -189,18 +191,19 @@ impl Change {
     }
 }
 
-fn read_changed_outputs(json: &mut JsonStream<impl Read>) -> Result<Vec<String>> {
-    let mut changed = Vec::new();
+fn read_outputs(json: &mut JsonStream<impl Read>, plan: &mut Plan) -> Result<()> {
     json.members(|json, name| {
         let mut actions = Vec::new();
         json.members(|json, key| match key {
             "actions" => json.value().map(|all| actions = all),
             _ => json.skip(),
         })?;
-        changed.extend((action(actions) != Action::NoOp).then(|| name.to_owned()));
+        match action(actions) {
+            Action::NoOp => plan.unchanged_outputs.push(name.to_owned()),
+            _ => plan.changed_outputs.push(name.to_owned()),
+        }
         Ok(())
-    })?;
-    Ok(changed)
+    })
 }
 
 fn action(actions: Vec<String>) -> Action {

@@ -1,6 +1,7 @@
 //! Whether a retry's plan stays inside what was approved. `docs/retries.md` states the rules.
 
 mod describe;
+mod recurring;
 mod review;
 #[cfg(test)]
 mod tests;
@@ -15,6 +16,7 @@ use crate::model::{Action, Address, Reason};
 use crate::plan::Change;
 use crate::settings::Scope;
 pub use describe::AppliedValue;
+pub use recurring::recurring;
 pub use review::{ChangeKind, Objection, Review, ReviewedChange, Rules};
 
 /// Reviews each change of a retry's plan.

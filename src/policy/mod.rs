@@ -16,6 +16,7 @@ pub mod origin;
 pub mod outcome;
 pub mod outside_changes;
 pub mod progress;
+pub mod refresh;
 pub mod retry;
 pub mod stop;
 pub mod timeline;

@@ -148,12 +148,6 @@ impl ApplyProgress {
         self.completed.len()
     }
 
-    /// Whether a call failed on an object that the state may now misdescribe.
-    pub fn needs_refresh(&self) -> bool {
-        let is_open = |h: &ObjectProgress| [h.delete, h.delete_deposed].contains(&Stage::Begun);
-        (self.objects.values()).any(|done| done.has_failed_update() || is_open(done))
-    }
-
     pub fn of(&self, address: &str) -> &ObjectProgress {
         static UNTOUCHED: LazyLock<ObjectProgress> = LazyLock::new(Default::default);
         self.objects.get(address).unwrap_or(&UNTOUCHED)
@@ -180,6 +174,11 @@ impl ObjectProgress {
 
     pub fn is_updated(&self) -> bool {
         self.update == Stage::Finished
+    }
+
+    /// Whether a call on it began and did not end well.
+    pub fn has_open_call(&self) -> bool {
+        [self.create, self.update, self.delete, self.delete_deposed].contains(&Stage::Begun)
     }
 
     pub fn has_failed_update(&self) -> bool {

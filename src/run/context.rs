@@ -8,14 +8,14 @@ use super::phase::Phase;
 use super::shell::{engine_command, placed};
 use crate::catalog::{Catalog, Finding, PatternAction};
 use crate::diagnose::{Diagnostician, EngineInfo};
-use crate::engine::{Client, Fingerprint, Selection};
+use crate::engine::{Client, Fingerprint, Inventory, Selection};
 use crate::plan::State;
 use crate::policy::approach::{self, Approach};
 use crate::policy::backoff::Spent;
 use crate::policy::progress::ApplyProgress;
 use crate::policy::stop::{Stop, StopReason};
 use crate::policy::timeline::Timeline;
-use crate::report::live::{Event, Reporter};
+use crate::report::live::{Event, Reporter, Verification};
 use crate::settings::Settings;
 
 pub struct Run<'a> {
@@ -52,10 +52,11 @@ pub struct Past {
     pub lost_creates: BTreeSet<String>,
     /// The addresses where a failed create of this run has left a tainted object.
     pub half_made: BTreeSet<String>,
-    /// The objects that were changed by hand, and that the retry's plan was made to leave out.
-    pub left_alone: Vec<String>,
-    /// How many changes the verifying plan held, if there was one.
-    pub remaining_changes: Option<usize>,
+    /// What the last retry's plan could have covered.
+    pub inventory: Option<Inventory>,
+    /// The objects that are in every plan and have run, and that the last retry left out.
+    pub left_out: Vec<String>,
+    pub verification: Option<Verification>,
 }
 
 impl<'a> Run<'a> {

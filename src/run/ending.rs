@@ -29,7 +29,7 @@ pub fn close(mut run: Run, stop: Option<Stop>, exit_code: u8) {
     let mut ending = Ending {
         outcome,
         exit_code,
-        remaining_changes: run.past.remaining_changes,
+        verification: run.past.verification,
         stop: None,
         findings,
         changes: None,

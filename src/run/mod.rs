@@ -17,9 +17,12 @@ mod phase;
 mod plan_file;
 mod prompt;
 mod replan;
+mod retry_plan;
 mod shell;
+mod silent_plan;
 mod verify;
 mod waiting;
+mod work_left;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

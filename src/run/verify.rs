@@ -2,13 +2,13 @@
 
 use super::context::Run;
 use super::phase::{EndedAttempt, Phase};
-use super::plan_file;
-use crate::engine::PlanFailure;
+use super::{plan_file, silent_plan};
+use crate::engine::{Mode, PlanFailure, Selection};
 use crate::plan::Plan;
 use crate::policy::approach::Approach;
 use crate::policy::stop::{Stop, StopReason};
-use crate::policy::{failed_update, unapplied};
-use crate::report::live::Event;
+use crate::policy::{failed_update, refresh, unapplied};
+use crate::report::live::{Event, Verification};
 use crate::settings::Verify;
 
 pub async fn verify(run: &mut Run<'_>, last: &EndedAttempt) -> Result<(), Stop> {
@@ -24,8 +24,8 @@ pub async fn verify(run: &mut Run<'_>, last: &EndedAttempt) -> Result<(), Stop> 
     if !is_due || !run.client.invocation.applies() {
         return Ok(());
     }
-    let plan = match plan(run, last).await {
-        Ok(plan) => plan,
+    let (plan, is_partial) = match plan(run, last).await {
+        Ok(planned) => planned,
         Err(_) if run.client.is_interrupted() => return Err(StopReason::Interrupted.into()),
         Err(cause) if fails_on_changes => return Err(Stop::Unverified(cause)),
         Err(cause) => {
@@ -42,16 +42,22 @@ pub async fn verify(run: &mut Run<'_>, last: &EndedAttempt) -> Result<(), Stop> 
             run.reporter.emit(Event::ChangesLapsed(&lapsed));
         }
     }
-    let remaining = plan.pending().count() + plan.changed_outputs.len();
-    run.past.remaining_changes = Some(remaining);
-    match fails_on_changes && remaining > 0 {
+    let left_out = &run.past.left_out;
+    let others = plan.pending().filter(|c| !left_out.contains(&c.address));
+    run.past.verification = Some(Verification {
+        remaining_changes: others.count() + plan.changed_outputs.len(),
+        has_left_out: !left_out.is_empty(),
+        is_partial,
+    });
+    let has_changes = plan.pending().next().is_some() || !plan.changed_outputs.is_empty();
+    match fails_on_changes && has_changes {
         true => Err(StopReason::ChangesRemain.into()),
         false => Ok(()),
     }
 }
 
-/// The verifying plan, or a sentence on why there is none.
-async fn plan(run: &mut Run<'_>, last: &EndedAttempt) -> Result<Plan, String> {
+/// The verifying plan and whether it skips any object, or a sentence on why there is none.
+async fn plan(run: &mut Run<'_>, last: &EndedAttempt) -> Result<(Plan, bool), String> {
     run.reporter.secrets.learn_inputs(&run.client);
     if let Approach::Once(stop) = &run.approach {
         return Err(stop.to_string());
@@ -67,24 +73,53 @@ async fn plan(run: &mut Run<'_>, last: &EndedAttempt) -> Result<Plan, String> {
     run.selection.replacements.clear();
     let console = &run.reporter.console;
     let _spinner = console.spinner("checking the result with a new plan");
-    let planned = run.client.plan(&run.selection).await.map(|new| new.plan);
-    let mut plan = planned.map_err(|failure| match failure {
-        PlanFailure::Unreadable(cause) => format!("{cause:#}."),
-        PlanFailure::Failed(failed) => match failed.finished.reading.diagnostics.first() {
-            Some(error) => format!("a further plan failed: {}", error.summary),
-            None => "a further plan failed.".to_owned(),
-        },
-    })?;
+    let (selection, mut is_partial) = narrowed(run).unwrap_or((run.selection.clone(), false));
+    let mut planned = run.client.plan(&selection).await;
+    if let Err(PlanFailure::Failed(failed)) = &planned
+        && selection.flags != run.selection.flags
+        && silent_plan::lasting_error(run, failed).is_some()
+    {
+        (planned, is_partial) = (run.client.plan(&run.selection).await, false);
+    }
+    let mut plan = planned
+        .map(|new| new.plan)
+        .map_err(|failure| match failure {
+            PlanFailure::Unreadable(cause) => format!("{cause:#}."),
+            PlanFailure::Failed(failed) => match failed.finished.reading.diagnostics.first() {
+                Some(error) => format!("a further plan failed: {}", error.summary),
+                None => "a further plan failed.".to_owned(),
+            },
+        })?;
     run.reporter.secrets.learn_plan(&mut plan);
-    Ok(plan)
+    Ok((plan, is_partial))
+}
+
+/// The selection that covers what the run touched or should have, and whether it skips any object
+/// but those that were left out. None where the plan is to cover everything.
+fn narrowed(run: &Run) -> Option<(Selection, bool)> {
+    let is_whole_asked = run.settings.verify == Verify::Always || run.settings.fail_on_changes;
+    let inventory = run.past.inventory.as_ref().filter(|_| !is_whole_asked)?;
+    // What a destroy has left undone is in the state.
+    if run.selection.mode == Mode::Destroy {
+        return Some((run.selection.without_refresh(), false));
+    }
+    let mut wanted = refresh::concerned(run.approved.changes(), &run.past.progress);
+    let all = || inventory.instances.iter().map(String::as_str);
+    wanted.extend(all().filter(|a| !refresh::is_real(a) || !run.selection.refreshes()));
+    let is_partial = all().any(|address| !wanted.contains(address));
+    if !is_partial && run.past.left_out.is_empty() {
+        return None;
+    }
+    let targets = inventory.targets(&wanted, &run.past.left_out)?;
+    Some((run.selection.with_targets(targets), is_partial))
 }
 
 fn explain_remaining(run: &mut Run, plan: &Plan) {
     if plan.pending().next().is_some() {
         let mut advice = run.diagnostician().advice_after_apply(plan);
-        // A change by hand is no perpetual diff, and has been named.
-        let left_alone = &run.past.left_alone;
-        advice.retain(|f| f.address.as_ref().is_none_or(|a| !left_alone.contains(a)));
+        // These have been named already.
+        let left_out = &run.past.left_out;
+        advice.retain(|f| f.address.as_ref().is_none_or(|a| !left_out.contains(a)));
         run.advise(advice, run.past.spent.attempts);
     } else if !plan.changed_outputs.is_empty() {
         run.reporter

@@ -113,19 +113,6 @@ impl<'a> Review<'a> {
         self.items.iter().filter(|item| !self.rules.allow(item))
     }
 
-    /// The objects that only a refresh brought into the plan, if they are all that is wrong with
-    /// it. A plan that does not refresh leaves them alone.
-    pub fn drifted_bystanders(&self) -> Option<Vec<&'a str>> {
-        let bystander = |item: &ReviewedChange<'a>| {
-            let is_further = item.kind.is_further();
-            let is_drift = matches!(item.objection, Some(Objection::Undoes(Undoing::Drift(_))));
-            (is_further && is_drift && item.kind.least_scope() <= self.rules.scope)
-                .then_some(item.change.address.as_str())
-        };
-        let all: Option<Vec<_>> = self.refused().map(bystander).collect();
-        all.filter(|addresses| !addresses.is_empty())
-    }
-
     /// The tainted objects that must be kept, since deleting them cannot be undone.
     pub fn to_untaint(&self) -> impl Iterator<Item = &'a str> {
         let must_stay = |item: &&ReviewedChange| {

@@ -1,6 +1,7 @@
 mod causes;
 mod deletes;
 mod others;
+mod recurring;
 
 use proptest::prelude::*;
 use serde_json::{Value, json};

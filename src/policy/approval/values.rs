@@ -37,7 +37,7 @@ pub fn new_values<'a>(
         cause: match change.action {
             Action::Create if item.kind == ChangeKind::Addition => causes.of_instance(change),
             // The approved value was written once, so something has come in between.
-            _ if is_further && is_approved_value(item, &value) => Err(None),
+            _ if is_further && is_approved_value(item.approved, &value) => Err(None),
             _ => causes.of_value(change, &value, is_further),
         },
         value,
@@ -100,7 +100,7 @@ fn is_presumed_approved(item: &ReviewedChange, evidence: &Evidence) -> bool {
         && (item.change.action == Action::Create || was_reached)
 }
 
-fn is_approved_value(item: &ReviewedChange, value: &Difference) -> bool {
+pub fn is_approved_value(approved: Option<&Change>, value: &Difference) -> bool {
     let is_given = |approved: &Change| match &approved.values {
         Some(values) => {
             let given = values.after().at(&value.path);
@@ -108,7 +108,7 @@ fn is_approved_value(item: &ReviewedChange, value: &Difference) -> bool {
         }
         None => printed_at(approved, &value.path).any(|p| is_printed_as(value.new.value, &p.after)),
     };
-    !value.new.holds_unknown() && item.approved.is_some_and(is_given)
+    !value.new.holds_unknown() && approved.is_some_and(is_given)
 }
 
 /// The values that a printed plan showed at this place.
@@ -118,7 +118,7 @@ fn printed_at<'a>(change: &'a Change, path: &[Segment]) -> impl Iterator<Item = 
 }
 
 /// Whether the approved plan gave the whole value of an argument.
-fn shows(approved: &Change, keys: &[String]) -> bool {
+pub fn shows(approved: &Change, keys: &[String]) -> bool {
     let path = path_of(keys);
     match &approved.values {
         Some(values) => !(values.after().at(path.get(..1).unwrap_or_default())).holds_unknown(),
@@ -163,7 +163,7 @@ fn departures_from_print<'a>(
 
 /// What a change that the approved plan lacked would write. Attributes that the provider leaves
 /// unknown, or empty in another way, only follow from the others.
-fn further_values<'a>(
+pub fn further_values<'a>(
     change: &Change,
     values: &'a Values,
     evidence: &Evidence,
@@ -198,12 +198,16 @@ fn is_empty(value: &Value) -> bool {
 /// Whether a further update only writes what this run has written already, because the provider
 /// stores it differently. Any other value in the state may be another run's.
 fn is_perpetual(item: &ReviewedChange, value: &Difference) -> bool {
+    item.kind == ChangeKind::UpdatesOwn && is_written_again(item.approved, value)
+}
+
+/// Whether it is the stored value in another spelling, or the approved change all over again.
+pub fn is_written_again(approved: Option<&Change>, value: &Difference) -> bool {
     let (path, old) = (&value.path, value.old.value);
     let had_it_before = |approved: &Change| match &approved.values {
         Some(values) => values.before().at(path).value == old,
         None => printed_at(approved, path).any(|printed| is_printed_as(old, &printed.before)),
     };
-    let is_same_again = is_approved_value(item, value) && item.approved.is_some_and(had_it_before);
-    item.kind == ChangeKind::UpdatesOwn
-        && (is_same_value(value.old.value, value.new.value) || is_same_again)
+    is_same_value(old, value.new.value)
+        || (is_approved_value(approved, value) && approved.is_some_and(had_it_before))
 }

@@ -44,8 +44,9 @@ pub enum Event<'a> {
     PlanNotSaved,
     /// Stdin ended at the prompt.
     PromptUnanswered,
-    /// The retry's plan leaves out these objects, which were changed by hand.
-    DriftLeftAlone(&'a [String]),
+    /// The plan that is about to be applied has targets of tfw's own. It leaves out these objects,
+    /// which are in every plan and have run.
+    PlanTargeted(&'a [String]),
     /// The retry's plan passed the check. `departures` are lines on how it differs.
     PlanAccepted {
         summary: &'a str,
@@ -72,11 +73,20 @@ pub struct Ending {
     pub outcome: Outcome,
     pub exit_code: u8,
     pub stop: Option<Stop>,
-    /// How many changes the verifying plan held, if there was one.
-    pub remaining_changes: Option<usize>,
+    pub verification: Option<Verification>,
     /// Those of every attempt.
     pub findings: Vec<Finding>,
     pub changes: Option<Changes>,
     pub next_commands: Vec<String>,
     pub engine: EngineInfo,
+}
+
+/// What the verifying plan showed.
+#[derive(Clone, Copy)]
+pub struct Verification {
+    /// How many changes it held, apart from those that the retry left out.
+    pub remaining_changes: usize,
+    pub has_left_out: bool,
+    /// It skipped objects that the run had no business with.
+    pub is_partial: bool,
 }

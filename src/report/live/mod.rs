@@ -12,7 +12,7 @@ use super::{Console, publish};
 use crate::settings::Settings;
 use crate::source::locked_versions;
 pub use changes::changes;
-pub use event::{Ending, Event};
+pub use event::{Ending, Event, Verification};
 use narrator::Narrator;
 use recorder::Recorder;
 pub use secrets::Secrets;

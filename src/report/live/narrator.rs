@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use super::event::{Ending, Event};
+use super::event::{Ending, Event, Verification};
 use crate::catalog::{Awaited, Finding};
 use crate::diagnose::is_inconsistency;
 use crate::policy::early::is_only_hoped;
@@ -63,11 +63,7 @@ impl Narrator<'_> {
                     .tell("that plan could not be saved, so the engine starts afresh.");
             }
             Event::PromptUnanswered => self.console.show("\n"),
-            Event::DriftLeftAlone(addresses) => self.tell(&format!(
-                "the retry leaves these changes from outside this run alone, but the next apply \
-                 would undo them:\n  {}",
-                addresses.join("\n  ")
-            )),
+            Event::PlanTargeted(left_out) => self.tell(&describe_targeting(left_out)),
             Event::PlanAccepted {
                 summary,
                 departures,
@@ -144,11 +140,7 @@ impl Narrator<'_> {
 
     fn tell_of_recovery(&mut self, ending: &Ending) {
         const MOST_ORIGINS: usize = 3;
-        let verified = match ending.remaining_changes {
-            None => String::new(),
-            Some(0) => "; a further plan shows no changes".to_owned(),
-            Some(count) => format!("; a further plan still shows {}", counted(count, "change")),
-        };
+        let verified = (ending.verification).map_or_else(String::new, describe_verification);
         let mut message = format!("recovered on attempt {}{verified}.", self.attempts().len());
         let patterns = errors(self.record).filter_map(|error| error.pattern.as_ref());
         let patterns: BTreeSet<_> = patterns.collect();
@@ -208,6 +200,38 @@ impl Narrator<'_> {
             message += &format!("\nTo review what is left, and then apply it:\n  {commands}");
         }
         self.console.tell(&message);
+    }
+}
+
+fn describe_targeting(left_out: &[String]) -> String {
+    const MOST_NAMED: usize = 20;
+    let warning = "is limited to what is left, so the engine will warn that changes may be \
+                   incomplete. No approved change is skipped.";
+    if left_out.is_empty() {
+        return format!("to spare a full refresh, the new plan {warning}");
+    }
+    let mut named: Vec<_> = left_out.iter().take(MOST_NAMED).cloned().collect();
+    let rest = left_out.len() - named.len();
+    named.extend((rest > 0).then(|| format!("and {rest} more")));
+    format!(
+        "left out, as this run has applied them and every plan holds them again:\n  {}\nThe new \
+         plan {warning}",
+        named.join("\n  ")
+    )
+}
+
+fn describe_verification(verification: Verification) -> String {
+    let plan = match verification.is_partial {
+        true => "a further plan of what this run touched",
+        false => "a further plan",
+    };
+    let shown = match verification.remaining_changes {
+        0 => "shows no changes".to_owned(),
+        count => format!("still shows {}", counted(count, "change")),
+    };
+    match verification.has_left_out {
+        true => format!("; apart from what was left out, {plan} {shown}"),
+        false => format!("; {plan} {shown}"),
     }
 }
 

@@ -11,6 +11,7 @@ mod old_engines;
 mod perpetual;
 mod providers;
 mod reading;
+mod refreshes;
 mod restapi;
 mod sarif;
 mod terragrunt;

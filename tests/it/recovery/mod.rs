@@ -5,6 +5,7 @@ mod guards;
 mod origins;
 mod others;
 mod prompts;
+mod recurring;
 mod replacements;
 mod saved_plans;
 mod scenarios;

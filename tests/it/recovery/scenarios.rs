@@ -148,9 +148,8 @@ fn a_value_that_never_settles_stops_after_the_second_failure(engine: &Engine) {
 fn a_script_that_is_in_every_plan_does_not_run_again(engine: &Engine) {
     let project = Project::scenario(engine, "final-plan-never-toggle");
     let run = project.tfw("apply -auto-approve").run();
-    run.ended("needs-approval")
-        .after_attempts(1)
-        .told("stops/beyond-scope-script");
+    run.ended("recovered").after_attempts(2);
+    assert_eq!(project.state().input(CONSUMER), "on");
     assert!(project.has("mode.txt"));
 }
 

@@ -104,9 +104,13 @@ fn an_update_that_was_not_approved_needs_no_new_deletes(engine: &Engine) {
 
 #[apply(each_engine)]
 fn replacing_a_healthy_object_of_this_run_needs_no_new_deletes(engine: &Engine) {
-    let hcl = r#"resource "terraform_data" "stamp" { triggers_replace = uuid() }"#;
+    let hcl =
+        r#"resource "terraform_data" "early" { triggers_replace = try(file("token.txt"), "") }"#;
     assert_needs(engine, "no-new-deletes", |engine| {
-        Project::settling_over(engine, hcl)
+        let project = Project::settling(engine, hcl);
+        let waits = "\"issuer\" {\n depends_on = [terraform_data.early]";
+        project.edit("settling.tf", "\"issuer\" {", waits);
+        project
     });
 }
 

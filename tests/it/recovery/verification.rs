@@ -51,7 +51,8 @@ fn never_trusts_the_retry() {
 
 #[apply(each_engine)]
 fn any_other_remaining_change_is_named_and_the_run_succeeds(engine: &Engine) {
-    let run = Project::settling(engine, NEVER_SETTLES).apply(Approval::Auto, "");
+    let hcl = NEVER_SETTLES.replace("uuid() ", &format!("[uuid(), {CONSUMER}.id] "));
+    let run = Project::settling(engine, &hcl).apply(Approval::Auto, "");
     run.ended("recovered").told("recoveries/change-remains");
     assert_eq!(run.finding("terraform_data.stamp")["action"], "advise");
 }

@@ -78,8 +78,10 @@ fn no_scope_but_any_undoes_a_change_by_hand() {
     };
     for case in [reverted, made_again] {
         assert_eq!(case.least_scope(), Scope::Any);
-        let expect = |review: Review| assert_eq!(review.drifted_bystanders(), Some(vec!["a.a"]));
-        case.review(DEFAULT_RULES, expect);
+        assert!(matches!(
+            case.objection(),
+            Some(Objection::Undoes(Undoing::Drift(_)))
+        ));
     }
 }
 

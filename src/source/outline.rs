@@ -1,0 +1,51 @@
+//! The resource blocks of a whole configuration, by their addresses without instance keys.
+
+use super::modules::{Configuration, Module};
+use super::traversal::Traversal;
+
+/// What could not be read is missing.
+#[derive(Debug, Clone, Default)]
+pub struct Outline {
+    /// The resources and the data sources, such as `module.net.data.aws_ami.base`.
+    pub blocks: Vec<String>,
+    /// A resource, and one that its `replace_triggered_by` names.
+    pub triggers: Vec<(String, String)>,
+}
+
+impl Configuration {
+    pub fn outline(&self) -> Outline {
+        let mut outline = Outline::default();
+        outline.add(&self.root, "");
+        outline
+    }
+}
+
+impl Outline {
+    /// The blocks whose changes replace this one.
+    pub fn triggers_of<'a>(&'a self, block: &str) -> impl Iterator<Item = &'a str> {
+        let own = self.triggers.iter().filter(move |(of, _)| of == block);
+        own.map(|(_, trigger)| trigger.as_str())
+    }
+
+    fn add(&mut self, module: &Module, prefix: &str) {
+        for (_, block) in module.all_blocks() {
+            let address = match (block.kind.as_str(), &block.labels[..]) {
+                ("resource", [kind, name]) => format!("{prefix}{kind}.{name}"),
+                ("data", [kind, name]) => format!("{prefix}data.{kind}.{name}"),
+                _ => continue,
+            };
+            let lists = (block.body.blocks_of("lifecycle"))
+                .filter_map(|lifecycle| lifecycle.body.attribute("replace_triggered_by"));
+            let items = lists.flat_map(|list| list.children());
+            self.triggers.extend(items.filter_map(|item| {
+                let named = Traversal::of(item)?;
+                let trigger = format!("{prefix}{}.{}", named.root, named.name(0)?);
+                Some((address.clone(), trigger))
+            }));
+            self.blocks.push(address);
+        }
+        for (name, called) in &module.calls {
+            self.add(called, &format!("{prefix}module.{name}."));
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! What is in every plan and has run is left out of a retry.
+
+use crate::support::*;
+
+const BUILD: &str = r#"
+locals { now = timestamp() }
+resource "terraform_data" "build" {
+  triggers_replace = local.now
+  provisioner "local-exec" { command = "printf x >> builds" }
+}"#;
+
+/// A `function` that is built from `build`, and that the first attempt does not reach.
+fn function(settings: &str) -> String {
+    format!(
+        r#"{BUILD}
+resource "terraform_data" "function" {{
+  input      = terraform_data.build.id
+  depends_on = [{CONSUMER}]
+  {settings}
+}}"#
+    )
+}
+
+const TRIGGERED: &str = "lifecycle { replace_triggered_by = [terraform_data.build] }";
+
+#[apply(each_engine)]
+#[approvals(auto, auto_json, saved_plan)]
+fn the_work_that_depends_on_it_is_finished_without_it(engine: &Engine, approval: Approval) {
+    let more = format!(
+        r#"
+resource "terraform_data" "announcement" {{
+  {TRIGGERED}
+  provisioner "local-exec" {{ command = "printf x >> announcements" }}
+}}
+resource "terraform_data" "stamp" {{ input = terraform_data.build.id }}
+resource "terraform_data" "none" {{ count = 0 }}
+output "release" {{ value = var.release }}
+output "time" {{ value = local.now }}
+output "both" {{
+  value = [terraform_data.build.id, terraform_data.function.output, length(terraform_data.none)]
+}}"#
+    );
+    let project = Project::settling(engine, &(function("") + &more));
+    let run = project.apply(approval, "");
+    run.ended("recovered").after_attempts(2);
+    if approval == Approval::SavedPlan {
+        run.told("recoveries/left-out");
+    }
+    assert_eq!(
+        project.read("builds") + &project.read("announcements"),
+        "xx"
+    );
+    let state = project.state();
+    let (build, outputs) = (state.id("terraform_data.build"), &state.json["outputs"]);
+    assert_eq!(
+        outputs["both"]["value"],
+        serde_json::json!([build, build, 0])
+    );
+    assert_eq!(outputs["release"]["value"], 2);
+    assert!(outputs["time"]["value"].is_string());
+}
+
+#[apply(each_engine)]
+fn one_that_has_not_run_runs_once_and_approved_deletes_are_kept(engine: &Engine) {
+    let module = r#"
+variable "after" { default = "" }
+resource "terraform_data" "step" {
+  triggers_replace = [uuid(), var.after]
+  provisioner "local-exec" { command = "printf x >> steps" }
+}"#;
+    let hcl = r#"
+module "early" {
+  source   = "./step"
+  for_each = toset(["a.b"])
+}
+module "late" {
+  source = "./step"
+  after  = terraform_data.consumer.id
+}"#;
+    let project = Project::settling_over(engine, r#"resource "terraform_data" "gone" {}"#);
+    project.write("main.tf", hcl);
+    project.write("step/main.tf", module);
+    project.bare("get").run().exited(0);
+    project
+        .apply(Approval::Piped, "")
+        .ended("recovered")
+        .explained(r#"module.early["a.b"].terraform_data.step"#);
+    assert_eq!(project.read("steps"), "xx");
+    assert!(!project.state().has("terraform_data.gone"));
+}
+
+#[apply(each_engine)]
+fn the_users_own_targets_are_kept(engine: &Engine) {
+    let hcl = function("") + "\nresource \"terraform_data\" \"unasked\" {}";
+    let project = Project::settling(engine, &hcl);
+    project
+        .apply(Approval::SavedPlan, "-target=terraform_data.function")
+        .ended("recovered");
+    assert_eq!(project.read("builds"), "x");
+    assert!(project.state().has("terraform_data.function"));
+    assert!(!project.state().has("terraform_data.unasked"));
+}
+
+#[apply(each_engine)]
+fn work_that_the_engine_cannot_plan_without_it_needs_approval(engine: &Engine) {
+    let project = Project::settling(engine, &function(TRIGGERED));
+    project
+        .apply(Approval::Auto, "")
+        .ended("needs-approval")
+        .stopped_with("stops/beyond-scope-recurring");
+    assert_eq!(project.read("builds"), "x");
+}
+
+#[test]
+fn an_old_object_that_is_still_to_be_destroyed_is_not_forgotten() {
+    let create_first = "lifecycle { create_before_destroy = true }\n  triggers_replace";
+    let hcl = function("").replace("triggers_replace", create_first);
+    let project = Project::settling_over(&Engine::any(), &hcl);
+    project
+        .apply(Approval::SavedPlan, "")
+        .ended("needs-approval")
+        .explained("the old terraform_data.build is still to be destroyed");
+}
+
+#[test]
+fn one_that_also_takes_a_new_value_from_this_run_is_applied() {
+    let hcl = r#"
+resource "terraform_data" "label" {
+  input = { at = timestamp(), token = try(file("token.txt"), "pending") }
+}"#;
+    let project = Project::settling(&Engine::any(), hcl);
+    let waits = "\"issuer\" {\n depends_on = [terraform_data.label]";
+    project.edit("settling.tf", "\"issuer\" {", waits);
+    project.apply(Approval::SavedPlan, "").ended("recovered");
+    assert_eq!(
+        project.state().input("terraform_data.label")["token"],
+        "issued"
+    );
+}
+
+#[test]
+fn only_the_scope_any_runs_it_again() {
+    each(
+        [("no-new-deletes", "x"), ("any", "xx")],
+        |(scope, builds)| {
+            let mut project = Project::settling(&Engine::any(), BUILD);
+            project.set_env("TFW_RETRY_SCOPE", scope);
+            project.apply(Approval::Auto, "").ended("recovered");
+            assert_eq!(project.read("builds"), *builds);
+        },
+    );
+}
