@@ -3,6 +3,7 @@
 mod action;
 mod address;
 mod diagnostic;
+mod excerpt;
 #[cfg(test)]
 pub mod testing;
 mod version;
@@ -10,4 +11,5 @@ mod version;
 pub use action::{Action, Operation, Reason};
 pub use address::{Address, after_quoted, is_identifier, is_identifier_char, join_path};
 pub use diagnostic::Diagnostic;
+pub use excerpt::{LONGEST_QUOTED, around_difference, with_values_cut};
 pub use version::Version;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::prose::{clipped, counted, instance_keys, on_one_line};
 use crate::catalog::{Finding, PatternAction};
-use crate::model::Diagnostic;
+use crate::model::{Diagnostic, around_difference};
 use crate::parse::loses_state;
 
 /// How many of the members' different snippets, summaries or steps are shown.
@@ -163,25 +163,10 @@ pub fn change(finding: &Finding) -> Option<String> {
         (None, None) => return attribute,
         (old, new) => {
             let [old, new] = [old, new].map(|v| v.as_deref().map_or("?".into(), on_one_line));
-            around_the_difference(&old, &new)
+            around_difference(&old, &new).join(" -> ")
         }
     };
     Some(attribute.map_or_else(|| values.clone(), |name| format!("{name}: {values}")))
-}
-
-/// `old -> new`, with long values shortened so that the point where they part still shows.
-fn around_the_difference(old: &str, new: &str) -> String {
-    const LONGEST: usize = 160;
-    let shared = (old.chars().zip(new.chars())).take_while(|(a, b)| a == b);
-    let shared = shared.count();
-    let shorten = |value: &str| {
-        if shared < LONGEST * 3 / 4 {
-            return clipped(value, LONGEST).into_owned();
-        }
-        let tail: String = value.chars().skip(shared - LONGEST / 4).collect();
-        format!("…{}", clipped(&tail, LONGEST))
-    };
-    format!("{} -> {}", shorten(old), shorten(new))
 }
 
 pub fn distinct<T: Clone + Eq + std::hash::Hash>(items: impl Iterator<Item = T>) -> Vec<T> {

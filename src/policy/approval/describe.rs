@@ -7,12 +7,11 @@ use serde::{Deserialize, Serialize};
 use super::review::{ChangeKind, Objection, Review, ReviewedChange};
 use crate::catalog::Finding;
 use crate::diagnose::is_inconsistency;
-use crate::model::Reason;
+use crate::model::{Reason, around_difference};
 use crate::plan::{Change, Difference, Side, format_path};
 
 const MOST_NAMED: usize = 5;
 const MOST_VALUES_OF_AN_UNAPPROVED_CHANGE: usize = 5;
-const LONGEST_VALUE_CHARS: usize = 200;
 const NOT_SHOWN: &str = "(not shown)";
 const SENSITIVE: &str = "(sensitive value)";
 
@@ -229,7 +228,7 @@ fn describe_value(difference: &Difference, redact: Redact) -> String {
     let path = format_path(&difference.path);
     match spell(difference, redact) {
         _ if difference.is_sensitive() => format!("{path}: {SENSITIVE}"),
-        [old, new] => format!("{path}: {} -> {}", clipped(old), clipped(new)),
+        [old, new] => format!("{path}: {}", around_difference(&old, &new).join(" -> ")),
     }
 }
 
@@ -240,11 +239,4 @@ fn spell(difference: &Difference, redact: Redact) -> [String; 2] {
         _ if side.is_unknown() => "(known after apply)".to_owned(),
         _ => redact(&side.value.to_string()),
     })
-}
-
-fn clipped(text: String) -> String {
-    match text.char_indices().nth(LONGEST_VALUE_CHARS) {
-        Some((end, _)) => format!("{}...", text.split_at(end).0),
-        None => text,
-    }
 }

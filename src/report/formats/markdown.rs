@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::catalog::PatternAction;
+use crate::model::around_difference;
 use crate::policy::approval::AppliedValue;
 use crate::report::group::{Group, MOST_VARIANTS, is_unknown};
 use crate::report::markup::{self, MarkdownPage, block, code, item, paragraphs};
@@ -107,9 +108,8 @@ fn titled_list(title: &str, items: &[String]) -> String {
 }
 
 fn new_values(record: &Record) -> String {
-    const LONGEST_VALUE: usize = 200;
     let line = |value: &AppliedValue| {
-        let [old, new] = [&value.old, &value.new].map(|text| code(&clipped(text, LONGEST_VALUE)));
+        let [old, new] = around_difference(&value.old, &value.new).map(|text| code(&text));
         let place = [&value.address, &value.attribute].into_iter();
         let place: Vec<_> = place.filter(|p| !p.is_empty()).map(|p| code(p)).collect();
         let cause = value.cause.as_deref().map(markup::line);

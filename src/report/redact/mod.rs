@@ -16,6 +16,7 @@ use super::sanitise::printable;
 use super::{Attempt, Changes, Record};
 use crate::catalog::{Finding, Origin};
 use crate::diagnose::EngineInfo;
+use crate::model::with_values_cut;
 use crate::plan::{Plan, scalars};
 use crate::policy::approval::AppliedValue;
 use crate::source::parts_named_like_secrets;
@@ -79,8 +80,12 @@ impl Redactor {
             // A path may be built from a variable.
             path: origin.path.as_ref().map(|path| self.mask(path, &mut note)),
         });
-        let prose =
+        let masked =
             |text: &String| self.mask(text, |hit, secret| !hit.ordinary || quoted.contains(secret));
+        let values = [&old_value, &new_value].map(|value| value.as_deref().unwrap_or_default());
+        let prose = |text: &String| with_values_cut(masked(text), values);
+        let [explanation, title] = [&finding.explanation, &finding.title].map(prose);
+        let next_steps = finding.next_steps.iter().map(prose).collect();
         Finding {
             attempt: finding.attempt,
             pattern: finding.pattern.as_deref().map(printable),
@@ -91,17 +96,17 @@ impl Redactor {
             provider: finding.provider.as_deref().map(name),
             file: finding.file.as_deref().map(name),
             line: finding.line,
-            explanation: prose(&finding.explanation),
-            next_steps: finding.next_steps.iter().map(prose).collect(),
-            title: prose(&finding.title),
+            explanation,
+            next_steps,
+            title,
             detail,
             operation: finding.operation,
             old_value,
             new_value,
             snippet,
-            links: finding.links.iter().map(prose).collect(),
+            links: finding.links.iter().map(masked).collect(),
             origin,
-            origin_detail: finding.origin_detail.as_ref().map(prose),
+            origin_detail: finding.origin_detail.as_ref().map(masked),
             guess: None,
             cure: finding.cure.clone(),
             remedy: finding.remedy.clone(),
