@@ -1,5 +1,7 @@
 //! The record that `tfw explain` makes of a log or a plan.
 
+mod terragrunt;
+
 use std::path::Path;
 
 use anyhow::Result;
@@ -30,6 +32,8 @@ pub fn explain_log(log: &Log, settings: &Settings, directory: &Path) -> Result<R
         }
         (errors, uncertain)
     });
+    terragrunt::name_units(&mut findings, log, false, &engine.name);
+    terragrunt::name_units(&mut cured, log, true, &engine.name);
     let has_errors = !findings.is_empty();
     let incurable = require_curable(&findings, &uncertain).err();
     let stop = absolute_stop(reading, None, false).or(incurable.filter(|_| has_errors));

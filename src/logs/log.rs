@@ -9,6 +9,7 @@ use super::controls::ControlMender;
 use super::cures::ErrorFate;
 use super::documents;
 use super::router::UnitRouter;
+use super::terragrunt::{TerragruntCall, TerragruntLines};
 use super::unit::ParsedUnit;
 use crate::model::Diagnostic;
 use crate::parse::Reading;
@@ -30,6 +31,8 @@ pub struct Log {
     pub cured: Vec<usize>,
     /// Likewise of those after which a run succeeded that may have been another stack's.
     pub perhaps_cured: Vec<usize>,
+    /// For each error, how Terragrunt ran the engine. Empty if the log is not Terragrunt's.
+    pub calls: Vec<Option<TerragruntCall>>,
     /// The JSON of each plan, as far as it goes.
     pub documents: Vec<String>,
     /// A short paste that holds no error by its shape. It counts as one if a pattern knows it.
@@ -52,11 +55,14 @@ impl Log {
         let documents = documents::extract(source, |bytes| controls.feed(bytes, &mut to_lines))?;
         lines.flush(|line| router.push(line, &mut collector));
 
-        let units = router.finish(&mut collector).into_iter();
-        let units = units.map(|unit| unit.finish(&mut collector)).collect();
+        let (units, terragrunt) = router.finish(&mut collector);
+        let units = units
+            .into_iter()
+            .map(|unit| unit.finish(&mut collector))
+            .collect();
         Ok(Self {
             documents,
-            ..Self::of_units(units, collector)
+            ..Self::of_units(units, collector, &terragrunt)
         })
     }
 
@@ -64,7 +70,11 @@ impl Log {
         Self::read(text.as_bytes()).unwrap_or_default()
     }
 
-    fn of_units(mut units: Vec<ParsedUnit>, mut collector: Collector) -> Self {
+    fn of_units(
+        mut units: Vec<ParsedUnit>,
+        mut collector: Collector,
+        terragrunt: &TerragruntLines,
+    ) -> Self {
         let mut log = Self::default();
         let is_bare =
             |unit: &ParsedUnit| unit.errors.is_empty() && unit.steps.is_empty() && !unit.has_plan;
@@ -85,7 +95,11 @@ impl Log {
                 (log.fragments).extend(unit.fragments.drain(..).map(|error| error.diagnostic));
             }
         }
+        let mut calls = terragrunt.calls(&errors);
         collector.put_in_order(&mut errors);
+        if !calls.is_empty() {
+            log.calls = Vec::from_iter(errors.iter().map(|e| calls.remove(&e.line_number)));
+        }
         for (position, error) in errors.iter().enumerate() {
             let cures = unit_of_line.get(&error.line_number);
             match cures.map(|cures| cures.fate(error.line_number, &error.diagnostic)) {

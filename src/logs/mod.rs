@@ -18,6 +18,7 @@ mod prefix;
 mod repair;
 mod router;
 mod stack_names;
+mod terragrunt;
 #[cfg(test)]
 mod tests;
 mod trailers;

@@ -5,6 +5,7 @@ use std::collections::{HashMap, VecDeque};
 
 use super::boxes::has_edge;
 use super::prefix::{self, Anchor, Prefixes};
+use super::terragrunt::TerragruntLines;
 use super::unit::UnitReader;
 use super::{envelope, repair};
 use crate::parse::collector::Collector;
@@ -36,6 +37,7 @@ pub struct UnitRouter {
     adopting: bool,
     /// The name of the unit that the line being routed belongs to.
     name: String,
+    terragrunt: TerragruntLines,
 }
 
 #[derive(Default)]
@@ -58,12 +60,12 @@ impl UnitRouter {
         }
     }
 
-    /// Routes the lines that are still held, and returns the units.
-    pub fn finish(mut self, collector: &mut Collector) -> Vec<UnitReader> {
+    /// Routes the lines that are still held, and returns the units, with what Terragrunt wrote.
+    pub fn finish(mut self, collector: &mut Collector) -> (Vec<UnitReader>, TerragruntLines) {
         while self.next < self.window.len() {
             self.route_next(collector);
         }
-        self.units
+        (self.units, self.terragrunt)
     }
 
     fn hold(&mut self, text: &str, cut: bool, collector: &mut Collector) {
@@ -84,6 +86,7 @@ impl UnitRouter {
         let slot = self.window.get_mut(self.next);
         let held = slot.map(std::mem::take).unwrap_or_default();
         self.route(&held, collector);
+        self.terragrunt.note(&held.text, collector.line_number);
         if let Some(slot) = self.window.get_mut(self.next) {
             *slot = held;
         }
