@@ -9,8 +9,14 @@ use walkdir::{DirEntry, WalkDir};
 pub const EXAMPLES: &str = "\n[examples]";
 
 /// The files at the top of tfw's own `patterns/`, which hold shared data and no pattern.
-pub fn shared_data(folder: &Path) -> [PathBuf; 3] {
-    ["expressions.toml", "free-text.toml", "refusals.toml"].map(|name| folder.join(name))
+pub fn shared_data(folder: &Path) -> [PathBuf; 4] {
+    [
+        "expressions.toml",
+        "free-text.toml",
+        "refusals.toml",
+        "run-values.toml",
+    ]
+    .map(|name| folder.join(name))
 }
 
 /// Every `*.toml` at any depth, in a fixed order. Hidden names, such as editors make, are skipped.

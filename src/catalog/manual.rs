@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use humantime::format_duration;
 
 use super::pattern::Pattern;
-use super::template::{self, Lookup, Prose};
+use super::template::{self, Lookup, Placeholder, Prose};
 use super::versions::Versions;
 use super::{Catalog, Entry, PatternAction, Request, RetryKind};
 
@@ -147,10 +147,10 @@ fn affected(versions: &Versions) -> String {
 
 /// The prose with its fallbacks, and `<name>` for what only an error can fill.
 fn general(pattern: &Pattern, prose: &Prose) -> String {
-    let lookup = |name: &str| match name {
+    let lookup = |placeholder: &Placeholder| match placeholder.name {
         "engine" => Lookup::Value("terraform".to_owned()),
         "tfw" => Lookup::Value("tfw".to_owned()),
-        _ if pattern.has_placeholder(name) => Lookup::Missing,
+        name if placeholder.asks_run || pattern.has_placeholder(name) => Lookup::Missing,
         _ => Lookup::NoSuchName,
     };
     let text = prose.get_ref().trim_start().trim_start_matches('?');

@@ -16,6 +16,8 @@ pub mod manual;
 mod mistake;
 mod names;
 mod pattern;
+mod rewording;
+mod run_values;
 mod template;
 mod text;
 mod tier;
@@ -34,8 +36,10 @@ pub use finding::{AssumedOrigin, Awaited, Guess, Origin};
 pub use finding::{Backoff, Cure, Doubt, Finding, PatternAction, Remedy, Request, RetryKind};
 pub use lookup::Catalog;
 pub use pattern::Pattern;
+pub use run_values::named_argument;
 pub use tier::Tier;
 pub use types::{Identity, IdentityPart, TypeFacts, argument_at};
+pub use wording::import_block;
 
 #[cfg(test)]
 mod tests;

@@ -1,4 +1,4 @@
-//! Placeholders in a pattern's prose: `{address}`, `{role|sh}`, `{old|or:another value}`.
+//! Placeholders in a pattern's prose: `{address}`, `{role|sh}`, `{old|or:another value}`, `{run.id}`.
 
 use std::ops::Range;
 use std::time::SystemTime;
@@ -24,11 +24,15 @@ pub const NAMES: [&str; 11] = [
     "tfw",
     "version",
 ];
-pub const FILTERS: [&str; 3] = ["sh", "hcl", "age"];
+/// What goes before a name that a live run can fill where the error does not.
+const RUN: &str = "run.";
+pub const FILTERS: [&str; 4] = ["sh", "hcl", "age", "last"];
 
 #[derive(Debug)]
 pub struct Placeholder<'a> {
     pub name: &'a str,
+    /// It is written `{run.NAME}`.
+    pub asks_run: bool,
     pub filters: Vec<&'a str>,
     pub fallback: Option<&'a str>,
     span: Range<usize>,
@@ -61,12 +65,12 @@ pub fn placeholders(template: &str) -> Vec<Placeholder<'_>> {
     found
 }
 
-pub fn fill(template: &str, lookup: impl Fn(&str) -> Lookup, now: SystemTime) -> Filled {
+pub fn fill(template: &str, lookup: impl Fn(&Placeholder) -> Lookup, now: SystemTime) -> Filled {
     let mut text = template.trim().to_owned();
     let mut missing = Vec::new();
     // From the end, so that the spans before stay true.
     for placeholder in placeholders(template.trim()).into_iter().rev() {
-        let value = match lookup(placeholder.name) {
+        let value = match lookup(&placeholder) {
             Lookup::Value(value) => placeholder.filtered(value, now),
             Lookup::Missing => None,
             Lookup::NoSuchName => continue,
@@ -74,7 +78,10 @@ pub fn fill(template: &str, lookup: impl Fn(&str) -> Lookup, now: SystemTime) ->
         let value = value.or(placeholder.fallback.map(str::to_owned));
         let value = value.unwrap_or_else(|| {
             missing.push(placeholder.name.to_owned());
-            format!("<{}>", placeholder.name)
+            match placeholder.asks_run {
+                true => format!("<{}>", placeholder.name.replace('_', " ")),
+                false => format!("<{}>", placeholder.name),
+            }
         });
         text.replace_range(placeholder.span, &value);
     }
@@ -91,10 +98,12 @@ impl<'a> Placeholder<'a> {
             None => (inner, None),
         };
         let mut words = head.split('|');
-        let name = words.next()?;
+        let written = words.next()?;
+        let name = written.strip_prefix(RUN).unwrap_or(written);
         let is_name = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
         is_name.then_some(Self {
             name,
+            asks_run: name != written,
             filters: words.collect(),
             fallback,
             span: start..start + inner.len() + "{}".len(),
@@ -106,13 +115,14 @@ impl<'a> Placeholder<'a> {
             "sh" => Some(shell_words::quote(&value).into_owned()),
             "hcl" => Some(hcl_string(value)),
             "age" => age(&value, now),
+            "last" => value.rsplit('/').next().map(str::to_owned),
             _ => Some(value),
         };
         self.filters.iter().try_fold(value, apply)
     }
 }
 
-fn hcl_string(value: String) -> String {
+pub fn hcl_string(value: String) -> String {
     let quoted = serde_json::Value::from(value).to_string();
     quoted.replace("${", "$${").replace("%{", "%%{")
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::mistake::{Mistakes, nearest};
 use super::pattern::Pattern;
+use super::run_values::{is_run_value, unlisted_blanks};
 use super::template::{FILTERS, NAMES, Placeholder};
 use super::{PatternAction, Tier};
 
@@ -99,9 +100,17 @@ pub fn built_in(pattern: &Pattern, mistakes: &mut Mistakes) {
         _ => {}
     }
     // Otherwise a group could be deleted, and its placeholder would pass for plain text.
-    for (prose, Placeholder { name, .. }) in pattern.placeholders() {
-        if !pattern.has_placeholder(name) {
+    for (prose, Placeholder { name, asks_run, .. }) in pattern.placeholders() {
+        if !asks_run && !pattern.has_placeholder(name) {
             mistakes.add(prose, lacks_group(name));
+        }
+    }
+    for prose in pattern.prose() {
+        for blank in unlisted_blanks(prose.get_ref()) {
+            let message = format!(
+                "fill <{blank}> from the error or as {{run.NAME}}, or list it in run-values.toml"
+            );
+            mistakes.add(prose, message);
         }
     }
 }
@@ -112,7 +121,9 @@ fn well_filled(pattern: &Pattern, mistakes: &mut Mistakes) {
     let names: Vec<&str> = groups.chain(NAMES).collect();
     for (prose, placeholder) in pattern.placeholders() {
         let name = placeholder.name;
-        if names.contains(&name) {
+        if placeholder.asks_run && !is_run_value(name) {
+            mistakes.add(prose, format!("no run gives {{run.{name}}}"));
+        } else if placeholder.asks_run || names.contains(&name) {
             for filter in placeholder.filters.iter().filter(|f| !FILTERS.contains(f)) {
                 let known = FILTERS.join(", ");
                 let message = format!("`{filter}` is no filter: give {known} or or:WORDS");

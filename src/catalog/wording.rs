@@ -5,16 +5,15 @@ use std::time::Duration;
 
 use super::input::MatchInput;
 use super::pattern::{Pattern, RemedyKind};
-use super::template::{self, Filled, Lookup, Prose};
+use super::run_values::AskRun;
+use super::template::{self, Filled, Lookup, Placeholder, Prose, hcl_string};
 use super::time::{parse_moment, parse_wait};
 use super::{Context, Cure, Finding, Guess, PatternAction, Remedy};
-use crate::model::Diagnostic;
-
-/// A longer value would drown its sentence. It is left out and not cut, since redaction could not
-/// recognise half a secret.
-const LONGEST_VALUE: usize = 200;
+use crate::model::{Diagnostic, LONGEST_QUOTED};
 
 const IMPORT_ID: &str = "id";
+/// The step for a pattern that says to import an object, and not how.
+const HOW_TO_IMPORT: &str = "?To import it: `{engine} import {address|sh} {run.id|sh}`.";
 const RETRY_AFTER: &str = "retry_after";
 const RESET_AT: &str = "reset_at";
 /// The groups that set the wait, whether or not the prose uses them.
@@ -26,6 +25,7 @@ pub struct Wording<'a> {
     diagnostic: &'a Diagnostic,
     context: &'a Context,
     groups: BTreeMap<&'a str, String>,
+    run: AskRun<'a>,
 }
 
 impl<'a> Wording<'a> {
@@ -35,15 +35,21 @@ impl<'a> Wording<'a> {
             diagnostic: input.diagnostic,
             context: input.context,
             groups: pattern.conditions().groups(input),
+            run: &|_| None,
         }
+    }
+
+    pub fn knowing(self, run: AskRun<'a>) -> Self {
+        Self { run, ..self }
     }
 
     /// `action` is the pattern's own, unless the team has set another.
     pub fn finding(&self, action: PatternAction) -> Finding {
         let pattern = self.pattern;
         let mut explanation = self.fill(pattern.explanation.get_ref()).text;
-        let steps = self.steps().filter_map(|step| self.step(step.get_ref()));
-        let steps: Vec<_> = steps.collect();
+        let steps = self.steps().map(|step| step.get_ref().as_str());
+        let steps = steps.chain(self.lacks_import_step(action).then_some(HOW_TO_IMPORT));
+        let steps: Vec<_> = steps.filter_map(|step| self.step(step)).collect();
         let guess = pattern.origin.map(|assumes| Guess {
             assumes,
             explanation: explanation.clone(),
@@ -58,7 +64,7 @@ impl<'a> Wording<'a> {
             });
         }
         let links = pattern.runbook.iter().chain(&pattern.links);
-        let id = self.groups.get(IMPORT_ID).cloned();
+        let id = || (self.groups.get(IMPORT_ID).cloned()).or_else(|| (self.run)(IMPORT_ID));
         Finding {
             pattern: Some(pattern.id().to_owned()),
             action,
@@ -68,14 +74,16 @@ impl<'a> Wording<'a> {
             guess,
             links: links.cloned().collect(),
             cure: (action == PatternAction::Retry).then(|| self.cure()),
-            remedy: (pattern.remedy()).map(|RemedyKind::Import| Remedy::Import { id }),
+            remedy: (pattern.remedy()).map(|RemedyKind::Import| Remedy::Import { id: id() }),
             edits: pattern.edits.clone(),
             ..located(self.diagnostic)
         }
     }
 
     pub fn fill(&self, template: &str) -> Filled {
-        template::fill(template, |name| self.lookup(name), self.context.now)
+        let optional = template.trim_start().strip_prefix('?');
+        let lookup = |placeholder: &Placeholder| self.lookup(placeholder, optional.is_some());
+        template::fill(optional.unwrap_or(template), lookup, self.context.now)
     }
 
     fn steps(&self) -> impl Iterator<Item = &Prose> {
@@ -88,31 +96,52 @@ impl<'a> Wording<'a> {
         versioned.chain(&self.pattern.next_steps)
     }
 
-    fn step(&self, template: &str) -> Option<String> {
-        let optional = template.trim_start().strip_prefix('?');
-        let filled = self.fill(optional.unwrap_or(template));
-        (optional.is_none() || filled.missing.is_empty()).then_some(filled.text)
+    /// A create that may be retried gets its own advice if it is not.
+    fn lacks_import_step(&self, action: PatternAction) -> bool {
+        let mut placeholders = self.pattern.placeholders();
+        action == PatternAction::Stop
+            && self.pattern.remedy().is_some()
+            && !placeholders.any(|(_, each)| each.name == IMPORT_ID)
     }
 
-    fn lookup(&self, name: &str) -> Lookup {
-        let group = self.groups.get(name).cloned();
-        match group.or_else(|| self.common_value(name)) {
+    fn step(&self, template: &str) -> Option<String> {
+        let (filled, is_optional) = (self.fill(template), template.trim_start().starts_with('?'));
+        (!is_optional || filled.missing.is_empty()).then_some(filled.text)
+    }
+
+    fn lookup(&self, placeholder: &Placeholder, is_optional: bool) -> Lookup {
+        let name = placeholder.name;
+        let value = self
+            .groups
+            .get(name)
+            .cloned()
+            .or_else(|| match placeholder.asks_run {
+                true => (self.run)(name),
+                false => self.common_value(name),
+            });
+        // A long value is cut once it is redacted, and nobody could copy it then. So prose that can
+        // do without it does.
+        let is_unwieldy = |value: &String| {
+            matches!(name, "old" | "new")
+                && (is_optional || placeholder.fallback.is_some())
+                && (value.len() > LONGEST_QUOTED || value.contains('\n'))
+        };
+        match value.filter(|value| !is_unwieldy(value)) {
             Some(value) => Lookup::Value(value),
-            None if self.pattern.has_placeholder(name) => Lookup::Missing,
+            None if placeholder.asks_run || self.pattern.has_placeholder(name) => Lookup::Missing,
             None => Lookup::NoSuchName,
         }
     }
 
     fn common_value(&self, name: &str) -> Option<String> {
         let (diagnostic, versions) = (self.diagnostic, self.pattern.versions.as_ref());
-        let fits = |value: &String| value.len() <= LONGEST_VALUE && !value.contains('\n');
         match name {
-            "address" => diagnostic.address.clone(),
+            "address" => diagnostic.address.clone().or_else(|| (self.run)(name)),
             "type" => diagnostic.type_and_name().map(|(kind, _)| kind.to_owned()),
             "attribute" => diagnostic.attribute.clone(),
             "provider" => diagnostic.provider.clone(),
-            "old" => diagnostic.old_value.clone().filter(fits),
-            "new" => diagnostic.new_value.clone().filter(fits),
+            "old" => diagnostic.old_value.clone(),
+            "new" => diagnostic.new_value.clone(),
             "file" => diagnostic.file.clone(),
             "line" => diagnostic.line.map(|line| line.to_string()),
             "engine" => Some(self.context.engine.clone()),
@@ -141,6 +170,13 @@ impl<'a> Wording<'a> {
         let reset = group(RESET_AT).and_then(parse_moment);
         wait.max(reset.and_then(|moment| moment.duration_since(self.context.now).ok()))
     }
+}
+
+/// The block that imports an object, with blanks for what is not known.
+pub fn import_block(address: Option<&str>, id: Option<&str>) -> String {
+    let address = address.unwrap_or("<address>");
+    let id = hcl_string(id.unwrap_or("<its id>").to_owned());
+    format!("  import {{\n    to = {address}\n    id = {id}\n  }}")
 }
 
 /// The finding for an error that no pattern matches.

@@ -1,13 +1,13 @@
 //! `tfw <engine arguments>`: runs the engine, under watch or in tfw's place.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 
 use super::arguments::find_option;
 use super::output::warn;
-use crate::engine::{Engine, Invocation, NotFound};
+use crate::engine::{Engine, Invocation, NotFound, is_under_terragrunt};
 use crate::policy::approach::is_watched;
 use crate::policy::stop::StopReason;
 use crate::report::{Console, Outcome, Record, is_file_of_run, publish};
@@ -58,11 +58,4 @@ fn record_missing_engine(error: &NotFound, settings: &Settings, directory: &Path
         ..Record::default()
     };
     warn(&publish(&record, settings, directory));
-}
-
-/// Whether Terragrunt runs tfw. It sets no variable, but runs the engine beside its own file or in
-/// its cache.
-fn is_under_terragrunt(directory: &Path) -> bool {
-    let is_in_cache = |path: PathBuf| path.iter().any(|part| part == ".terragrunt-cache");
-    directory.join("terragrunt.hcl").exists() || directory.canonicalize().is_ok_and(is_in_cache)
 }

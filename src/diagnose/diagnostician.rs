@@ -58,12 +58,10 @@ impl Diagnostician {
         }
     }
 
-    /// One finding for each error, with those about an unsaved state first.
+    /// One finding for each error, in the order of [`errors_in_order`].
     pub fn errors(&self, reading: &Reading) -> Vec<Finding> {
-        let mut diagnostics: Vec<_> = reading.diagnostics.iter().collect();
-        diagnostics.sort_by_key(|diagnostic| !loses_state(diagnostic));
         let explain = |diagnostic| self.explain(diagnostic);
-        diagnostics.into_iter().map(explain).collect()
+        errors_in_order(reading).into_iter().map(explain).collect()
     }
 
     /// The errors of a log, or else those of a bare paste, if the catalog knows all of it.
@@ -115,4 +113,11 @@ impl Diagnostician {
     pub fn configuration(&self) -> &Configuration {
         (self.configuration).get_or_init(|| Configuration::load(&self.directory))
     }
+}
+
+/// The errors, with those about an unsaved state first.
+pub fn errors_in_order(reading: &Reading) -> Vec<&Diagnostic> {
+    let mut diagnostics: Vec<_> = reading.diagnostics.iter().collect();
+    diagnostics.sort_by_key(|diagnostic| !loses_state(diagnostic));
+    diagnostics
 }

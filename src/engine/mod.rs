@@ -12,6 +12,7 @@ mod planning;
 mod saved_plan;
 mod selection;
 mod side_files;
+mod terragrunt;
 mod workdir;
 
 pub use call::Call;
@@ -26,4 +27,5 @@ pub use planning::{FailedCall, NewPlan, PlanFailure, PlanFile, UnreadPlan};
 pub use saved_plan::SavedPlan;
 pub use selection::Selection;
 pub use side_files::{backup_of, is_descriptor};
+pub use terragrunt::{TerragruntUnit, is_under_terragrunt, terragrunt_copy};
 pub use workdir::{Fingerprint, Workdir, environment_variables};

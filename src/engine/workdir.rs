@@ -125,8 +125,18 @@ impl Workdir {
     pub fn value_files(&self, invocation: &Invocation) -> Vec<PathBuf> {
         let named = invocation.flags().iter().filter_map(Flag::input_file);
         let named = named.map(|file| self.root.join(file));
-        let mut files = files_in(&self.root, is_loaded_variables_file);
+        let mut files = self.loaded_value_files();
         files.extend(named.filter(|file| is_rereadable(file)));
+        files
+    }
+
+    /// The variables files that the engine loads unasked, in its order.
+    pub fn loaded_value_files(&self) -> Vec<PathBuf> {
+        let mut files = files_in(&self.root, is_loaded_variables_file);
+        files.sort_by_key(|file| {
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            (name.contains(".auto.tfvars"), name.into_owned())
+        });
         files
     }
 
@@ -164,7 +174,8 @@ impl Workdir {
         departures.map(|(name, _)| name.as_str()).collect()
     }
 
-    fn backend(&self) -> Value {
+    /// The backend's `type` and `config`, as `init` stored them.
+    pub fn backend(&self) -> Value {
         let cache = read_json(&self.data.join("terraform.tfstate"));
         match &cache["backend"] {
             Value::Null => cache["state_store"].clone(),

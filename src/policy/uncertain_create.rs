@@ -8,7 +8,7 @@ use std::collections::HashSet;
 
 use super::approved::Approved;
 use super::progress::{ApplyProgress, Stage};
-use crate::catalog::{Doubt, Finding, PatternAction, Request};
+use crate::catalog::{Doubt, Finding, PatternAction, Request, import_block};
 use crate::diagnose::{
     first_unclaimed, follows_a_create, may_have_gone_through, unfinished_creates,
 };
@@ -31,6 +31,16 @@ pub enum Uncertainty {
     Unproven(Option<Doubt>),
     /// The create at this address printed no error, as when the engine folds similar ones.
     Unreported(String),
+}
+
+impl UncertainCreate {
+    /// Its address, if that is not its error's.
+    pub fn other_address(&self) -> Option<&str> {
+        match &self.cause {
+            Uncertainty::Unreported(address) => Some(address),
+            _ => None,
+        }
+    }
 }
 
 /// The uncertain creates of an attempt. `recorded` are the addresses whose new object is in the
@@ -136,25 +146,25 @@ pub fn advise(errors: &mut [Finding], creates: &[UncertainCreate]) {
         let Some(error) = errors.get_mut(create.error) else {
             continue;
         };
-        let own = error.address.as_deref().unwrap_or("<address>");
         let unreported =
             |other| format!("The create of {other} failed too, with no error of its own.");
-        let (address, reason) = match &create.cause {
-            Uncertainty::Unproven(doubt) => (own, describe(*doubt).to_owned()),
-            Uncertainty::Unreported(other) => (other.as_str(), unreported(other)),
+        let reason = match &create.cause {
+            Uncertainty::Unproven(doubt) => describe(*doubt).to_owned(),
+            Uncertainty::Unreported(other) => unreported(other),
         };
+        let address = create.other_address().or(error.address.as_deref());
+        let block = import_block(address, None);
         let steps = [
             format!(
                 "The create may have gone through. {reason} Before you apply again, look for the \
                  object in the provider's console or API."
             ),
-            format!(
-                "If it exists, import it:\n  import {{\n    to = {address}\n    id = \"<its id>\"\n  }}"
-            ),
+            format!("If it exists, import it:\n{block}"),
             format!(
                 "If not, apply again. Where a duplicate would do no harm, `--retry-uncertain{}` \
                  retries such creates.",
-                (Address::new(address).resource_type()).map_or(String::new(), |t| format!("={t}"))
+                (address.and_then(|own| Address::new(own).resource_type()))
+                    .map_or(String::new(), |t| format!("={t}"))
             ),
         ];
         error.action = PatternAction::Stop;

@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use super::approved_plan::ApprovedPlan;
 use super::phase::Phase;
 use super::shell::{engine_command, placed};
+use super::terragrunt::for_unit;
 use crate::catalog::{Catalog, Finding, PatternAction};
 use crate::diagnose::{Diagnostician, EngineInfo};
 use crate::engine::{Client, Fingerprint, Inventory, Selection};
@@ -32,7 +33,7 @@ pub struct Run<'a> {
     pub reporter: Reporter,
     /// The catalog, loaded only once there is something to explain, which a plain success never
     /// has.
-    diagnostician: Option<Diagnostician>,
+    pub diagnostician: Option<Diagnostician>,
     pub has_all_patterns: bool,
 }
 
@@ -134,7 +135,8 @@ impl<'a> Run<'a> {
         let given: HashSet<_> = given.map(subject).collect();
         advice.retain(|finding| !given.contains(&subject(finding)));
         advice.iter_mut().for_each(|f| f.attempt = attempt);
-        self.reporter.emit(Event::Advised(&advice));
+        let shown = for_unit(advice.clone(), self.client.invocation.directory());
+        self.reporter.emit(Event::Advised(&shown));
         self.past.findings.extend(advice);
     }
 }

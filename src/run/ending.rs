@@ -2,6 +2,7 @@
 
 use super::commands;
 use super::context::Run;
+use super::terragrunt::for_unit;
 use crate::catalog::{Finding, PatternAction};
 use crate::engine::Selection;
 use crate::policy::outcome::Outcome;
@@ -42,8 +43,9 @@ pub fn close(mut run: Run, stop: Option<Stop>, exit_code: u8) {
     if let Some(stop) = stop {
         describe_stop(&mut run, stop, &mut ending);
     }
-    run.reporter.emit(Event::Ended(&ending));
     let directory = run.client.invocation.directory();
+    ending.findings = for_unit(ending.findings, directory);
+    run.reporter.emit(Event::Ended(&ending));
     run.reporter.publish(run.settings, directory);
 }
 

@@ -5,7 +5,8 @@ use std::time::{Duration, SystemTime};
 
 use super::context::Run;
 use super::phase::{EndedAttempt, Phase};
-use super::{early, guards, lost_creates, origin, plan_file, waiting};
+use super::terragrunt::for_unit;
+use super::{advice, early, guards, lost_creates, origin, plan_file, waiting};
 use crate::catalog::Finding;
 use crate::diagnose::{note_earlier_creates, unfinished_creates};
 use crate::parse::{ApplyStep, Reading};
@@ -50,6 +51,7 @@ pub async fn decide(run: &mut Run<'_>, attempt: EndedAttempt) -> Result<Phase, S
         run.past.half_made.extend(half_made);
     }
     uncertain_create::advise(&mut errors, &uncertain_creates);
+    advice::fill_in(run, &attempt, &mut errors, &uncertain_creates);
     note_earlier_creates(&mut errors, &run.past.findings);
 
     let failed = FailedAttempt {
@@ -193,7 +195,7 @@ async fn prepare_retry(
     let is_throttled = cures.any(|cure| cure.lower_parallelism);
     let parallelism = is_throttled.then(|| run.client.invocation.halve_parallelism());
     run.reporter.emit(Event::Retrying {
-        errors,
+        errors: &for_unit(errors.to_vec(), run.client.invocation.directory()),
         met_lock: lock.is_some(),
         replans,
         wait,

@@ -1,6 +1,7 @@
 //! The loop: try, and after a failure that allows it, try again. It asks `policy`, calls `engine`
 //! and emits events. `docs/architecture.md` has a diagram of its phases.
 
+mod advice;
 mod approved_plan;
 mod attempt;
 mod commands;
@@ -20,6 +21,7 @@ mod replan;
 mod retry_plan;
 mod shell;
 mod silent_plan;
+mod terragrunt;
 mod verify;
 mod waiting;
 mod work_left;

@@ -3,13 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde_json::{Map, Value};
-
+use super::advice::variables;
 use super::context::Run;
 use super::evidence::{RunValues, file_facts, text_if_small};
 use super::phase::{EndedAttempt, Phase};
 use crate::catalog::Finding;
-use crate::engine::environment_variables;
 use crate::model::Address;
 use crate::plan::{Addresses, State};
 use crate::policy::approved::Approved;
@@ -17,7 +15,7 @@ use crate::policy::evidence::Objects;
 use crate::policy::origin::{self, ApplyFacts, WrittenObject};
 use crate::policy::timeline::{FileAge, Timeline};
 use crate::source::inputs::{Input, ResourceInputs};
-use crate::source::{Configuration, RootModule, locked_versions, read_values, value_of_flag};
+use crate::source::{Configuration, locked_versions};
 
 /// Gives each inconsistent plan among the attempt's errors its origin.
 pub fn trace(run: &Run, attempt: &EndedAttempt, errors: &mut [Finding]) {
@@ -138,27 +136,6 @@ fn timeline(run: &Run, is_approved_file: bool) -> Timeline {
         applies: Vec::from_iter(whole.applies.last().cloned()),
         plans: Vec::from_iter(plan),
     }
-}
-
-/// The root module's variables, of which paths and keys may be built. A later source wins.
-fn variables(run: &Run) -> Map<String, Value> {
-    let (invocation, workdir) = (&run.client.invocation, &run.client.workdir);
-    let parsed = |(name, text): (String, String)| (name, value_of_flag(&text));
-    let directory = invocation.directory();
-    let mut all: Map<_, _> = RootModule::read(directory).defaults().collect();
-    all.extend(environment_variables().map(parsed));
-    let mut files = workdir.value_files(invocation);
-    files.sort_by_key(|file| (!file.ends_with("terraform.tfvars"), file.clone()));
-    all.extend(files.iter().flat_map(|file| read_values(file)));
-    for flag in invocation.flags() {
-        all.extend(flag.assignment().map(parsed));
-        let file = flag.input_file().map(|file| directory.join(file));
-        let file = file.filter(|file| files.contains(file));
-        all.extend(file.iter().flat_map(|file| read_values(file)));
-    }
-    let recovered = run.selection.recovered_variables.iter();
-    all.extend(recovered.flat_map(|file| read_values(file)));
-    all
 }
 
 /// The provider's address in the lock file, where there is one.

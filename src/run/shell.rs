@@ -4,7 +4,8 @@
 use serde_json::Value;
 use shell_words::quote;
 
-use crate::engine::{Client, Flag};
+use crate::engine::{Client, Flag, TerragruntUnit, terragrunt_copy};
+use crate::model::terragrunt_command;
 
 /// Fails a command that redaction would turn into another, such as one that excludes nothing.
 const REDACTED_GUARD: &str = "${fill_in_what_is_redacted:?}";
@@ -14,20 +15,65 @@ pub const UNKNOWN_OPTIONS: &str = "${plan_options?}";
 
 /// The start of a command for this run's engine, workspace, data folder and configuration.
 pub fn engine_command(client: &Client) -> String {
-    let program = client.engine.name().to_string_lossy();
-    placed(client, client.workdir.workspace(), &quote(&program))
+    let (engine, workspace) = (
+        client.engine.name().to_string_lossy(),
+        client.workdir.workspace(),
+    );
+    match TerragruntUnit::of(client.invocation.directory()) {
+        Some(unit) => through_terragrunt(client, workspace, &unit, &engine),
+        None => placed(client, workspace, &quote(&engine)),
+    }
+}
+
+/// The same through tfw, which is told the engine unless it would choose it anyway.
+pub fn tfw_command(client: &Client, workspace: &str, is_engine_chosen: bool) -> String {
+    let engine = client.engine.name().to_string_lossy();
+    let engine = (is_engine_chosen || engine != "terraform").then_some(&*engine);
+    if let Some(unit) = TerragruntUnit::of(client.invocation.directory()) {
+        let choice = engine.map(|name| environment("TFW_ENGINE", Some(name)) + " ");
+        return choice.unwrap_or_default() + &through_terragrunt(client, workspace, &unit, "tfw");
+    }
+    let option = engine.map(|name| format!(" --engine {}", quote(name)));
+    placed(
+        client,
+        workspace,
+        &format!("tfw{}", option.unwrap_or_default()),
+    )
 }
 
 /// `program` behind the variables, and before the flag, that say where it runs.
 pub fn placed(client: &Client, workspace: &str, program: &str) -> String {
+    let copy = terragrunt_copy(client.invocation.directory());
+    let folder = copy.as_deref().or(client.invocation.chdir());
+    let mut words = surroundings(client, workspace);
+    words.push(program.to_owned());
+    words.extend(folder.map(|folder| Flag::new("chdir", folder).to_shell()));
+    words.join(" ")
+}
+
+/// The unit's path is absolute, since nothing says where Terragrunt was started.
+fn through_terragrunt(
+    client: &Client,
+    workspace: &str,
+    unit: &TerragruntUnit,
+    program: &str,
+) -> String {
+    let mut words = surroundings(client, workspace);
+    words.push(terragrunt_command(
+        Some(&unit.folder.to_string_lossy()),
+        Some(program),
+    ));
+    words.join(" ")
+}
+
+/// The variables that choose the workspace and the data folder.
+fn surroundings(client: &Client, workspace: &str) -> Vec<String> {
     let is_one_of_several = workspace != "default" || client.workdir.has_workspaces();
     let workspace = is_one_of_several.then(|| environment("TF_WORKSPACE", Some(workspace)));
     let data_folder = std::env::var_os("TF_DATA_DIR").filter(|folder| !folder.is_empty());
     let data_folder =
         data_folder.map(|folder| environment("TF_DATA_DIR", Some(&folder.to_string_lossy())));
-    let chdir = (client.invocation.chdir()).map(|folder| Flag::new("chdir", folder).to_shell());
-    let words = [workspace, data_folder, Some(program.to_owned()), chdir];
-    words.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    workspace.into_iter().chain(data_folder).collect()
 }
 
 pub fn environment(name: &str, value: Option<&str>) -> String {

@@ -11,6 +11,10 @@ pub struct PrintedValues {
     /// The strings, numbers and bools among them, outside lists, blocks and JSON documents. The
     /// engine hides parts of those, and the rest cannot be matched with plan JSON.
     pub scalars: Vec<PrintedValue>,
+    /// The top-level attributes that are printed although they stay as they are.
+    kept: Vec<DiffNode>,
+    /// The names, at any depth, whose values it hides as sensitive.
+    hidden: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -23,11 +27,43 @@ pub struct PrintedValue {
 impl PrintedValues {
     pub fn parse(body: &str) -> Self {
         let mut nodes = tree::parse(body);
-        nodes.retain(|node| node.mark != DiffMark::Kept);
-        let mut printed = Self::default();
+        let hiding = body
+            .lines()
+            .filter_map(|line| line.split_once("= (sensitive"));
+        let names = hiding.filter_map(|(start, _)| start.split_whitespace().next_back());
+        let mut printed = Self {
+            kept: (nodes.extract_if(.., |node| node.mark == DiffMark::Kept)).collect(),
+            hidden: names
+                .map(|name| name.trim_matches('"').to_owned())
+                .collect(),
+            ..Self::default()
+        };
         printed.add_scalars(&[], &nodes);
         printed.changed = nodes;
         printed
+    }
+
+    /// The plain values that it shows the object to have afterwards, in blocks and objects too,
+    /// with `secret` for each that it hides.
+    pub fn after(&self, secret: &Value) -> Value {
+        self.members_after(self.changed.iter().chain(&self.kept).collect(), secret)
+    }
+
+    fn members_after(&self, mut nodes: Vec<&DiffNode>, secret: &Value) -> Value {
+        nodes.retain(|node| node.mark != DiffMark::Removed);
+        let member = |node: &&DiffNode| {
+            let key = node.key.clone()?;
+            let is_alone = || nodes.iter().filter(|other| other.key == node.key).count() == 1;
+            let value = match &node.body {
+                NodeValue::Plain(value) | NodeValue::Changed(_, value) => value.clone(),
+                NodeValue::Object(inner) | NodeValue::Block(inner) if is_alone() => {
+                    self.members_after(inner.iter().collect(), secret)
+                }
+                _ => self.hidden.contains(&key).then(|| secret.clone())?,
+            };
+            Some((key, value))
+        };
+        nodes.iter().filter_map(member).collect()
     }
 
     pub fn changes(&self, name: &str) -> bool {

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use super::sanitise::printable;
 use super::summary::ended_well;
 use super::{Outcome, Record, json};
+use crate::engine::TerragruntUnit;
 use crate::settings::{Ci, Settings};
 pub use engine_files::{has_json_key, is_file_of_run};
 
@@ -22,8 +23,9 @@ pub fn publish(record: &Record, settings: &Settings, directory: &Path) -> Vec<St
     if host.is_none() && settings.report.is_none() {
         return Vec::new();
     }
+    let unit = TerragruntUnit::of(directory);
     let record = Record {
-        directory: within_repository(directory),
+        directory: within_repository(unit.as_ref().map_or(directory, |unit| &unit.folder)),
         ..record.clone()
     };
     let mut warnings = Vec::new();

@@ -6,7 +6,7 @@ mod options;
 use shell_words::quote;
 
 use super::context::Run;
-use super::shell::{self, engine_command, placed};
+use super::shell::{self, engine_command, tfw_command};
 use crate::catalog::Finding;
 use crate::engine::{Flag, Role, Selection};
 use crate::policy::approach::Approach;
@@ -25,16 +25,11 @@ pub fn review(run: &Run, replacements: Vec<String>, to_untaint: &[String]) -> Ve
     let (client, redactor) = (&run.client, &run.reporter.secrets.redactor);
     let options = Options::new(client, &run.reporter.secrets);
     let planning = planning(run, &options, replacements);
-    let engine = client.engine.name();
-    let program = match run.settings.engine.is_none() && engine == "terraform" {
-        true => "tfw".to_owned(),
-        false => format!("tfw --engine {}", quote(&engine.to_string_lossy())),
-    };
     // Older engines apply a plan file in any workspace, and the file says which one was meant.
     let planned_in = run.approved.file().map(|file| &*file.saved.workspace);
     let workspace = planned_in.filter(|name| !name.is_empty());
     let workspace = workspace.unwrap_or(client.workdir.workspace());
-    let program = placed(client, workspace, &program);
+    let program = tfw_command(client, workspace, run.settings.engine.is_some());
     let access = options.words(&client.invocation.flags_for(&[Role::Access]));
     let is_redacted = |text: &str| redactor.command(text) != text;
     let command = |subcommand: &str, arguments: Vec<String>| {
@@ -80,6 +75,8 @@ pub fn complete_steps(run: &Run, findings: &mut [Finding]) {
             "plan" | "apply" | "destroy" if !has_operand => {
                 let mut selection = planning.selection.clone();
                 selection.retain(|word| subcommand != "destroy" || word != "-destroy");
+                // With the run's own targets, it would plan again what failed.
+                selection.retain(|word| !rest.contains(" -target=") || !is_narrowing(word));
                 (true, [&state[..], &planning.variables, &selection].concat())
             }
             "import" | "console" => (true, [&state[..], &planning.variables].concat()),
@@ -130,6 +127,11 @@ fn planning(run: &Run, options: &Options, replacements: Vec<String>) -> Planning
         variables,
         selection: options.words(&selection.to_flags()),
     }
+}
+
+fn is_narrowing(word: &str) -> bool {
+    let name = word.trim_start_matches('\'');
+    name.starts_with("-target") || name.starts_with("-exclude")
 }
 
 /// The subcommand, of one word or two, and the rest with its leading space.

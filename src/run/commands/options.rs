@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::engine::{Client, Flag, PlannedVariable, Role, environment_variables};
+use crate::engine::{Client, Flag, PlannedVariable, Role, TerragruntUnit, environment_variables};
 use crate::report::inputs::is_secret_variable;
 use crate::report::live::Secrets;
 use crate::run::shell;
@@ -14,13 +14,18 @@ pub struct Options<'a> {
     root: RootModule,
     /// The variables of the plan file that the user named. They outrank what the run was given.
     planned: &'a [PlannedVariable],
+    /// The `TF_VAR_` values that come from a Terragrunt unit's inputs, and that it will give again.
+    inputs: Vec<(String, String)>,
 }
 
 impl<'a> Options<'a> {
     pub fn new(client: &'a Client, secrets: &'a Secrets) -> Self {
         let names_a_plan = !client.invocation.operands().is_empty();
         let planned = (client.planned_variables.as_deref()).filter(|_| names_a_plan);
+        let unit = TerragruntUnit::of(client.invocation.directory());
+        let is_input = |(name, _): &(String, String)| unit.as_ref().is_some_and(|u| u.sets(name));
         Self {
+            inputs: environment_variables().filter(is_input).collect(),
             client,
             secrets,
             root: RootModule::read(client.invocation.directory()),
@@ -54,6 +59,7 @@ impl<'a> Options<'a> {
     pub fn environment(&self, subcommand: &str) -> Vec<String> {
         let mut given: Vec<_> = environment_variables().collect();
         given.retain(|(name, _)| !self.is_planned(name) && self.root.declares(name));
+        given.retain(|variable| !self.inputs.contains(variable));
         given.sort();
         let word = |(name, value): &(String, String)| {
             let shown = self.can_show(name, value).then_some(value.as_str());
@@ -91,11 +97,13 @@ impl<'a> Options<'a> {
     fn otherwise_lost(&self) -> impl Iterator<Item = &'a PlannedVariable> {
         let files = self.client.workdir.value_files(&self.client.invocation);
         let in_files: Vec<_> = files.iter().flat_map(|file| read_values(file)).collect();
+        let inputs = self.inputs.clone();
         self.planned.iter().filter(move |variable| {
             let is_named = |name: &String| *name == variable.name;
             let given = || in_files.iter().filter(|(name, _)| is_named(name));
             match given().next() {
                 Some(_) => given().any(|(_, value)| *value != variable.value),
+                None if inputs.iter().any(|input| gives(input, variable)) => false,
                 None => !variable.is_default || environment_variables().any(|(n, _)| is_named(&n)),
             }
         })
@@ -110,4 +118,10 @@ impl<'a> Options<'a> {
             && shell::survives_printing(value)
             && self.secrets.may_show(value)
     }
+}
+
+/// Whether this `TF_VAR_` spells the planned value. Terragrunt writes all but a string as JSON.
+fn gives((name, text): &(String, String), planned: &PlannedVariable) -> bool {
+    let is_json_of_it = || serde_json::from_str(text).is_ok_and(|own: Value| own == planned.value);
+    *name == planned.name && (planned.value == **text || is_json_of_it())
 }

@@ -3,8 +3,10 @@
 //! Both branches of a conditional count. What cannot be followed is left out, so a caller may rely
 //! on what is found, and never on what is missing.
 
+mod awaited;
 mod collect;
 mod evaluate;
+mod exact;
 mod files;
 mod input;
 mod names;

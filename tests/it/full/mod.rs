@@ -1,6 +1,7 @@
 //! Tests that need more than one recent engine: providers, moto, Terragrunt, particular engines.
 //! A machine that cannot install those runs with `--skip full::`.
 
+mod advice;
 mod aws;
 mod aws_faults;
 mod compute_api;

@@ -1,6 +1,7 @@
 //! tfw as Terragrunt's engine.
 
 use std::collections::BTreeSet;
+use std::os::unix::fs::symlink;
 
 use crate::support::*;
 
@@ -90,4 +91,124 @@ fn each_annotation_is_printed_once() {
             );
         });
     });
+}
+
+const MODULE: &str = r#"
+variable "name" {}
+variable "db_password" { sensitive = true }
+resource "terraform_data" "job" {
+  input = var.name
+  provisioner "local-exec" { command = "exit 1" }
+}
+"#;
+
+/// Two units that fail: one of a module elsewhere, and one with files of its own.
+fn failing_units(engine: &Engine) -> Project {
+    let mut project = Project::empty(engine);
+    project.keep_on_loopback();
+    std::fs::create_dir(project.path(".git")).unwrap();
+    let terragrunt = tool("terragrunt-1.0.6").join("bin/terragrunt");
+    symlink(terragrunt, project.beside("bin/terragrunt")).unwrap();
+    symlink(TFW, project.beside("bin/tfw")).unwrap();
+    let inputs = "inputs = { name = \"web\", db_password = \"hunter2-x\" }\n";
+    let source = r#"terraform { source = "${get_terragrunt_dir()}/../../modules//job" }"#;
+    project.write("modules/job/main.tf", MODULE);
+    project.write("live/my app/terragrunt.hcl", [inputs, source].concat());
+    project.write("live/own/main.tf", MODULE);
+    project.write("live/own/terragrunt.hcl", inputs);
+    project
+}
+
+/// Runs the command from another folder, with nothing of the run's environment.
+fn paste(project: &Project, command: &str) -> Run {
+    let script = format!("set -e; cd ../home\n{command}");
+    project.bash(&script).without_env("TFW_ENGINE").run()
+}
+
+#[apply(each_engine)]
+fn advice_names_the_unit_its_files_and_a_command_that_works(engine: &Engine) {
+    let units = [
+        (
+            "live/my app",
+            "../../modules/job/main.tf",
+            "--working-dir 'live/my app'",
+        ),
+        (
+            "live/own",
+            "main.tf",
+            "--all --filter ./live/own --non-interactive",
+        ),
+    ];
+    each(units, |(unit, file, options)| {
+        let project = failing_units(engine);
+        let apply = format!("terragrunt run {options} --tf-path tfw -- apply -auto-approve");
+        let run = project.bash(&apply).run();
+        run.exited(1)
+            .recorded("/directory", *unit)
+            .recorded("/findings/0/file", *file)
+            .said(&format!(
+                "Terragrunt unit {}.",
+                project.path(unit).display()
+            ));
+        assert!(!run.record().to_string().contains(".terragrunt-cache"));
+        paste(&project, &run.advised_command("untaint"))
+            .exited(0)
+            .printed("successfully untainted");
+    });
+}
+
+#[test]
+fn the_commands_that_review_and_apply_run_through_terragrunt() {
+    let project = failing_units(&Engine::any());
+    let module = r#"
+variable "name" {}
+variable "db_password" { sensitive = true }
+resource "terraform_data" "cache" { triggers_replace = try(file("token.txt"), var.name) }
+"#;
+    project.write("live/own/main.tf", module);
+    let run = |command| {
+        project
+            .bash(&format!(
+                "cd live/own; terragrunt run --tf-path tfw -- {command}"
+            ))
+            .run()
+    };
+    run("apply -auto-approve").exited(0);
+    let settling = Project::settling(&Engine::any(), "").read("settling.tf");
+    project.write("live/own/settling.tf", settling);
+    run("plan -out=tfplan").exited(0);
+    let record = run("apply tfplan").record();
+    assert_eq!(record["outcome"], "needs-approval");
+    let commands = record["next_commands"].as_array().unwrap().iter();
+    let commands: Vec<_> = commands.map(|command| command.as_str().unwrap()).collect();
+    assert!(
+        commands.iter().all(|c| c.contains("terragrunt run")),
+        "{commands:?}"
+    );
+    paste(&project, &commands.join("\n")).exited(0);
+    run("state list").printed(CONSUMER);
+}
+
+#[test]
+fn a_log_is_explained_unit_by_unit() {
+    let project = failing_units(&Engine::any());
+    let apply = format!(
+        "terragrunt run --all --non-interactive --tf-path {} -- apply > log 2>&1",
+        Engine::any().name()
+    );
+    project.bash(&apply).run().exited(1);
+    let json = project.tfw("explain --format json log").run().stdout;
+    let record: serde_json::Value = serde_json::from_str(&json).unwrap();
+    let findings = record["findings"].as_array().unwrap();
+    assert_eq!(findings.len(), 2);
+    for unit in ["live/my app", "live/own"] {
+        let sentence = format!("Terragrunt unit {unit}.");
+        let finding = findings.iter().find(|f| f.to_string().contains(&sentence));
+        let step = finding.expect(&json)["next_steps"][1].as_str().unwrap();
+        let untaint = step.split('`').nth(1).unwrap();
+        project
+            .bash(untaint)
+            .run()
+            .printed("successfully untainted");
+    }
 }

@@ -1,5 +1,6 @@
 //! What tfw retries on a real engine, what it refuses to, and what it says then.
 
+mod advice;
 mod causes;
 mod guards;
 mod origins;

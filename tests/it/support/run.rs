@@ -156,6 +156,19 @@ impl Run {
         )
     }
 
+    /// The first command in the findings' steps that holds `phrase`.
+    #[track_caller]
+    pub fn advised_command(&self, phrase: &str) -> String {
+        let findings = self.findings();
+        let steps = findings
+            .iter()
+            .flat_map(|f| f["next_steps"].as_array().unwrap());
+        let mut commands = steps.flat_map(|s| s.as_str().unwrap().split('`').skip(1).step_by(2));
+        let command = commands.find(|command| command.contains(phrase));
+        self.check(command.is_some(), format_args!("a command with {phrase:?}"));
+        command.unwrap().to_owned()
+    }
+
     /// tfw's messages: each begins with `tfw:`, and its further lines are indented or empty.
     pub fn commentary(&self) -> String {
         let mut ours = false;
