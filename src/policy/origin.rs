@@ -17,7 +17,7 @@ use suspects::{Culprit, Fit, Inquiry, Standing, Suspect, is_built_in};
 
 /// Whether the error says that a value or an action changed between the plan and the apply.
 pub fn is_traceable(error: &Finding) -> bool {
-    let is_final_plan = error.summary.contains("inconsistent final plan");
+    let is_final_plan = error.summary.ends_with("inconsistent final plan");
     (is_final_plan || call_of(error).is_some()) && assumed(error) != Some(AssumedOrigin::Engine)
 }
 

@@ -58,8 +58,10 @@ pub fn trace(run: &Run, attempt: &EndedAttempt, errors: &mut [Finding]) {
     let mut wanted = Vec::new();
     for error in errors.iter().filter(|error| origin::is_traceable(error)) {
         if let Some(line) = origin::call_of(error) {
-            let reads = configuration.files_read_at(&line, &known);
-            facts.calls.insert(line, reads);
+            let changes = run.approved.changes().undone(&run.past.progress);
+            let instances = changes.map(|change| change.address.as_str());
+            (facts.calls.entry(line))
+                .or_insert_with_key(|line| configuration.files_read_at(line, instances, &known));
         } else if let Some(address) = &error.address {
             let mut named = configuration.paths_named_by(address, &known);
             named.retain(|read| read.path.iter().any(|path| directory.join(path).is_file()));

@@ -221,7 +221,8 @@ fn a_record_keeps_no_secret_in_any_text() {
         "findings": [{
             "summary": text, "address": address, "attribute": keyed, "explanation": text,
             "next_steps": [text], "title": text, "detail": text, "old_value": text,
-            "new_value": text, "snippet": text, "links": [text],
+            "new_value": text, "snippet": text, "links": [text], "origin_detail": text,
+            "origin": { "address": address, "attribute": keyed, "path": text },
         }],
     })
     .to_string();

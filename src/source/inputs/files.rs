@@ -3,14 +3,20 @@
 use std::path::Path;
 
 use super::collect::line_of;
-use super::input::{FileRead, Input, SourceLine};
+use super::input::{Argument, FileRead, Input, SourceLine};
 use super::search::{InputSearch, KnownValues};
 use crate::source::modules::{Configuration, normalised};
 use crate::source::scope::{NameScope, ScopedBlock};
 
 impl Configuration {
-    /// What the calls on this line read, in any kind of block and every use of its module.
-    pub fn files_read_at(&self, line: &SourceLine, known: &dyn KnownValues) -> Vec<FileRead> {
+    /// What the calls on this line read, in any kind of block and every use of its module. A path
+    /// that is built from an instance's key is worked out for each of `instances`.
+    pub fn files_read_at<'a>(
+        &self,
+        line: &SourceLine,
+        instances: impl Iterator<Item = &'a str>,
+        known: &dyn KnownValues,
+    ) -> Vec<FileRead> {
         let mut search = InputSearch::new(known);
         let (mut modules, mut arguments) = (vec![NameScope::root(self)], Vec::new());
         while let Some(module) = modules.pop() {
@@ -27,12 +33,20 @@ impl Configuration {
                 search.add_block(&ScopedBlock { file, block, scope }, &keys, &mut arguments);
             }
         }
-        let inputs = arguments.into_iter().flat_map(|argument| argument.inputs);
-        let on_line = |input| match input {
-            Input::File(read) if read.call == *line => Some(read),
-            _ => None,
+        let on_line = |arguments: Vec<Argument>| {
+            let inputs = arguments.into_iter().flat_map(|argument| argument.inputs);
+            inputs.filter_map(|input| match input {
+                Input::File(read) if read.call == *line => Some(read),
+                _ => None,
+            })
         };
-        inputs.filter_map(on_line).collect()
+        let mut reads: Vec<_> = on_line(arguments).collect();
+        if reads.iter().any(|read| read.path.is_none()) {
+            let keyed = instances.filter(|address| address.contains('['));
+            let traces = keyed.filter_map(|address| self.trace(address, known));
+            reads.extend(traces.flat_map(|trace| on_line(trace.arguments)));
+        }
+        reads
     }
 
     /// The text of each of a resource's arguments, taken as a path. Most name no file.

@@ -81,3 +81,21 @@ resource "terraform_data" "user" { input = local.sum }"#;
         .traced_to(&["b.txt"])
         .explained("b.txt (main.tf:1), which was written after the plan was made");
 }
+
+#[apply(each_engine)]
+fn a_path_that_is_built_from_an_instance_key_is_named(engine: &Engine) {
+    let hcl = r#"
+resource "terraform_data" "builder" {
+  provisioner "local-exec" { command = "printf second > new; mv new b.txt" }
+}
+resource "terraform_data" "user" {
+  for_each   = toset(["a", "b"])
+  input      = filemd5("${each.key}.txt")
+  depends_on = [terraform_data.builder]
+}"#;
+    let project = Project::new(engine, hcl);
+    project.write("a.txt", "same");
+    project.write("b.txt", "first");
+    let run = project.apply(Approval::Auto, "");
+    run.ended("recovered").traced_to(&["b.txt"]);
+}

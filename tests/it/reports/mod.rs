@@ -34,6 +34,8 @@ pub fn awkward_record() -> Value {
             "provider": AWKWARD, "file": format!("../modules/{AWKWARD_FILE}"), "line": 7,
             "old_value": text, "new_value": text, "explanation": text, "snippet": text,
             "next_steps": [format!("Run `{}`.", awkward_command()), text], "links": [AWKWARD],
+            "origin": { "address": AWKWARD_ADDRESS, "attribute": AWKWARD, "provider": AWKWARD },
+            "origin_detail": AWKWARD,
         })
     };
     json!({
