@@ -21,7 +21,7 @@ fn create(name: Option<&str>) -> Change {
         ..Values::default()
     };
     Change {
-        values: Some(values),
+        values: Some(values.into()),
         ..Change::bare(ROLE, Action::Create)
     }
 }
@@ -57,7 +57,11 @@ fn judge(approved: Change, inputs: Option<Vec<Input>>, retry: Option<Change>) ->
     let identity = types.identity("aws_iam_role").unwrap();
     let keys = vec!["name".to_owned()];
     let trace = ResourceInputs {
-        arguments: Vec::from_iter(inputs.map(|inputs| Argument { keys, inputs })),
+        arguments: Vec::from_iter(inputs.map(|inputs| Argument {
+            keys,
+            inputs,
+            ..Argument::default()
+        })),
         ..ResourceInputs::default()
     };
     let likely = is_likely(&identity, Some(&approved), &trace);

@@ -72,7 +72,7 @@ fn planned(source: Source, seen: Seen) -> Option<Change> {
         _ => format!("+ v = {value:?}"),
     };
     Some(Change {
-        values: (seen == Seen::File).then_some(values),
+        values: (seen == Seen::File).then(|| values.into()),
         printed: (seen == Seen::Printed).then(|| PrintedValues::parse(&line)),
         ..Change::bare(address, action)
     })
