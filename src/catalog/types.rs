@@ -41,6 +41,7 @@ struct TypesFile {
 #[serde(default, deny_unknown_fields)]
 struct Facts {
     identified_by: Option<Vec<IdentityPart>>,
+    always_identified: bool,
     idempotent: bool,
     generated_id: bool,
     repeats_work_if: Marks,
@@ -93,6 +94,7 @@ impl TypeFacts {
         (!lists.is_empty()).then(|| Identity {
             parts: lists.into_iter().flatten().collect(),
             repeats_work_if: Vec::from_iter(self.about(resource_type).map(|f| &f.repeats_work_if)),
+            is_always_given: deciding.iter().all(|facts| facts.always_identified),
             is_idempotent: deciding.iter().all(|facts| facts.idempotent),
         })
     }
@@ -143,8 +145,8 @@ impl Facts {
             Some(_) if self.generated_id => {
                 Some("has both `identified_by` and `generated_id`: remove one of them")
             }
-            None if self.idempotent => {
-                Some("is `idempotent`, so give the arguments that name it in `identified_by`")
+            None if self.idempotent || self.always_identified => {
+                Some("lacks `identified_by`: give the arguments that name it")
             }
             _ => None,
         }

@@ -76,6 +76,7 @@ impl Diagnostician {
             true => pasted,
             false => self.errors(reading),
         };
+        refusal::excuse_single_objects(&mut errors, self.catalog.types());
         refusal::assign_unclaimed_creates(&mut errors, &reading.steps);
         errors
     }

@@ -9,7 +9,7 @@ mod vocabulary;
 use std::collections::HashSet;
 
 use crate::catalog::{Cure, Finding, PatternAction, Remedy, Request, RetryKind, TypeFacts};
-use crate::model::Operation;
+use crate::model::{Address, Operation};
 use crate::parse::ApplyStep;
 pub use complaint::{Complaint, ComplaintKind, holds_whole, is_local_type, names_of};
 use vocabulary::SIGNS;
@@ -46,7 +46,18 @@ pub fn follows_a_create(error: &Finding) -> bool {
 /// Whether all that failed is a read of the object, which says nothing against the object itself.
 pub fn is_read_back(error: &Finding) -> bool {
     let text = text_of(error);
-    SIGNS.read_back.is_match(&text) && !SIGNS.waiting.is_match(&text)
+    SIGNS.read_back.is_match(&text) && !SIGNS.no_read_back.is_match(&text)
+}
+
+/// Lets the refusal of any call do in a log, where the type alone shows that there cannot be two.
+pub fn excuse_single_objects(errors: &mut [Finding], types: &TypeFacts) {
+    for error in errors {
+        let kind = (error.address.as_deref()).and_then(|a| Address::new(a).resource_type());
+        let identity = kind.and_then(|kind| types.identity(kind));
+        if let Some((cure, identity)) = error.cure.as_mut().zip(identity) {
+            cure.doubt.take_if(|_| identity.is_always_given);
+        }
+    }
 }
 
 /// Gives the errors of a log that name no resource to a create that no other error accounts for.

@@ -10,6 +10,8 @@ use crate::plan::{Segment, Side};
 #[derive(Debug, Default)]
 pub struct Identity<'a> {
     pub parts: Vec<&'a IdentityPart>,
+    /// None of them can be left out, so it holds without a plan.
+    pub is_always_given: bool,
     /// A second create succeeds. Otherwise it is refused.
     pub is_idempotent: bool,
     pub(super) repeats_work_if: Vec<&'a Marks>,

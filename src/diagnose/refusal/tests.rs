@@ -116,3 +116,18 @@ fn a_refusal_of_no_call_in_particular_is_no_proof() {
         "#,
     );
 }
+
+#[test]
+fn in_a_log_only_a_type_that_is_always_identified_lifts_the_doubt() {
+    let mut errors = ["google_project_iam_member.a", "aws_iam_role.a"].map(|address| Finding {
+        address: Some(address.to_owned()),
+        cure: Some(Cure {
+            doubt: Some(Doubt::LaterStep),
+            ..Cure::default()
+        }),
+        ..Finding::default()
+    });
+    excuse_single_objects(&mut errors, &TypeFacts::built_in());
+    let doubts = errors.map(|error| error.cure.unwrap().doubt);
+    assert_eq!(doubts, [None, Some(Doubt::LaterStep)]);
+}

@@ -43,7 +43,7 @@ pub struct Signs {
     pub status_4xx: Sign,
     pub identifier: Sign,
     pub read_back: Sign,
-    pub waiting: Sign,
+    pub no_read_back: Sign,
 }
 
 #[derive(Deserialize)]
