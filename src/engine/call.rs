@@ -58,7 +58,7 @@ impl Invocation {
             output,
             workspace: None,
             is_direct: true,
-            writes_state: matches!(command, "apply" | "destroy" | "refresh"),
+            writes_state: matches!(command, "apply" | "destroy" | "refresh" | "untaint"),
             shown: shown.collect::<Vec<_>>().join(" "),
         }
     }

@@ -179,6 +179,15 @@ impl Client {
         })
     }
 
+    /// Takes the taint off an object, silently. False if the engine would not.
+    pub async fn untaint(&mut self, selection: &Selection, address: &str) -> bool {
+        let mut flags = self.invocation.flags_for(&[Role::Access, Role::Applying]);
+        flags.retain(|flag| matches!(&*flag.name, "lock" | "lock-timeout" | "state" | "backup"));
+        flags.extend(self.opentofus_variable_flags(selection).await);
+        let call = (self.invocation).call("untaint", &flags, &[address.into()], OutputMode::Silent);
+        (self.run(&call).await).is_ok_and(|finished| finished.exit.code() == 0)
+    }
+
     /// The state as it is now. Only one that is no plain local file costs an engine call.
     pub async fn state(&mut self, selection: &Selection) -> Result<State> {
         if let Some(path) = self.workdir.local_state(&self.invocation) {

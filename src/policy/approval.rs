@@ -102,8 +102,9 @@ fn kind_of_action(change: &Change, approved: Option<&Change>, done: &ObjectProgr
         // A create-first replacement puts the old object aside before its create begins.
         Action::Delete if change.deposed.is_some() => allowed_if(was.deletes() || create_began),
         Action::Delete => allowed_if(was == Action::Delete && !create_began),
-        Action::Create if done.is_created() => ChangeKind::CreatesAgain,
+        Action::Create if done.has_own_object() => ChangeKind::CreatesAgain,
         Action::Create if was.creates() => ChangeKind::Approved,
+        Action::Update if done.is_kept => ChangeKind::FinishesKept,
         Action::Update if done.is_created() || done.is_updated() => ChangeKind::UpdatesOwn,
         Action::Update if was == Action::Update => ChangeKind::Approved,
         Action::Update if was.replaces() => ChangeKind::Milder,
@@ -111,7 +112,7 @@ fn kind_of_action(change: &Change, approved: Option<&Change>, done: &ObjectProgr
         Action::DeleteThenCreate | Action::CreateThenDelete | Action::Replace => {
             if create_began && change.reason == Some(Reason::Tainted) {
                 ChangeKind::ReplacesOwnTainted
-            } else if done.is_created() {
+            } else if done.has_own_object() {
                 ChangeKind::ReplacesOwn
             } else if (was, change.action) == (Action::CreateThenDelete, Action::DeleteThenCreate) {
                 ChangeKind::Reordered

@@ -126,7 +126,7 @@ impl Approved {
             let is_forced = matches!(change.reason, Some(Reason::Requested | Reason::Triggered));
             change.action.replaces()
                 && (is_forced || asked.contains(&change.address))
-                && !progress.of(&change.address).is_created()
+                && !progress.of(&change.address).has_own_object()
         };
         let owed = self.changes.iter().filter(is_owed);
         let owed: BTreeSet<_> = owed.map(|change| change.address.clone()).collect();

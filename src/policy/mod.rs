@@ -12,6 +12,7 @@ pub mod early;
 pub mod evidence;
 pub mod exists_once;
 pub mod failed_update;
+pub mod keep;
 pub mod origin;
 pub mod outcome;
 pub mod outside_changes;

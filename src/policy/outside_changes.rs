@@ -42,7 +42,7 @@ pub fn undone_by(change: &Change, approved: Option<&Change>, all: &Evidence) -> 
     }
     // An object that was approved for deletion, or is half made, holds nothing worth keeping.
     let is_doomed = was.deletes() && change.action != Action::Update && !done.is_created();
-    if is_doomed || change.reason == Some(Reason::Tainted) {
+    if is_doomed || done.is_kept || change.reason == Some(Reason::Tainted) {
         return None;
     }
     let Some(refreshed) = refreshed else {

@@ -7,7 +7,7 @@ use crate::catalog::Finding;
 use crate::diagnose::is_inconsistency;
 use crate::model::Operation;
 use crate::parse::ApplyStep;
-use crate::plan::{Change, Segment, parse_path};
+use crate::plan::{Change, Plan, Segment, parse_path};
 
 #[derive(Debug, Clone, Default)]
 pub struct ApplyProgress {
@@ -48,6 +48,8 @@ pub struct ObjectProgress {
     pub delete: Stage,
     /// The delete of an object that a create-first replacement put aside.
     pub delete_deposed: Stage,
+    /// Its create failed, and the run untainted what that left, to finish it in place.
+    pub is_kept: bool,
     /// It is a data source that an apply read.
     pub is_read: bool,
     /// A provisioner has begun, and no team's pattern asked for it to run again.
@@ -83,6 +85,9 @@ impl ApplyProgress {
                 Operation::Update => {
                     done.update = stage;
                     done.was_update_inconsistent = false;
+                    if step.finished {
+                        done.finish_if_kept();
+                    }
                 }
                 Operation::Delete if is_deposed => {
                     done.delete_deposed = stage;
@@ -134,11 +139,27 @@ impl ApplyProgress {
         }
     }
 
+    pub fn keep(&mut self, address: &str) {
+        self.objects.entry(address.to_owned()).or_default().is_kept = true;
+    }
+
+    /// Counts each kept object as made if a new plan has nothing to add to it.
+    pub fn settle_kept(&mut self, plan: &Plan) {
+        let pending: BTreeSet<_> = (plan.pending().filter(|change| change.deposed.is_none()))
+            .map(|change| &change.address)
+            .collect();
+        for (address, done) in &mut self.objects {
+            if !pending.contains(address) && done.update != Stage::Begun {
+                done.finish_if_kept();
+            }
+        }
+    }
+
     /// Forgets what was done to the objects that a newly approved plan changes again.
     pub fn reopen<'a>(&mut self, changes: impl Iterator<Item = &'a Change>) {
         for change in changes.filter(|change| change.deposed.is_none()) {
             if let Some(done) = self.objects.get_mut(&change.address) {
-                (done.create, done.update) = Default::default();
+                (done.create, done.update, done.is_kept) = Default::default();
                 (done.ran_create_script, done.ran_destroy_script) = (false, false);
             }
         }
@@ -170,6 +191,17 @@ fn is_script_retried(step: &ApplyStep, errors: &[Finding]) -> bool {
 impl ObjectProgress {
     pub fn is_created(&self) -> bool {
         self.create == Stage::Finished
+    }
+
+    /// Whether the run has an object here that no retry may make again.
+    pub fn has_own_object(&self) -> bool {
+        self.is_created() || self.is_kept
+    }
+
+    fn finish_if_kept(&mut self) {
+        if std::mem::take(&mut self.is_kept) {
+            self.create = Stage::Finished;
+        }
     }
 
     pub fn is_updated(&self) -> bool {

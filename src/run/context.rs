@@ -53,6 +53,8 @@ pub struct Past {
     pub lost_creates: BTreeSet<String>,
     /// The addresses where a failed create of this run has left a tainted object.
     pub half_made: BTreeSet<String>,
+    /// Those of them that are to be untainted before the next plan.
+    pub to_keep: Vec<String>,
     /// What the last retry's plan could have covered.
     pub inventory: Option<Inventory>,
     /// The objects that are in every plan and have run, and that the last retry left out.

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use super::context::Run;
 use super::phase::{EndedAttempt, Phase};
 use super::terragrunt::for_unit;
-use super::{advice, early, guards, lost_creates, origin, plan_file, waiting};
+use super::{advice, early, guards, keep, lost_creates, origin, plan_file, waiting};
 use crate::catalog::Finding;
 use crate::diagnose::{note_earlier_creates, unfinished_creates};
 use crate::parse::{ApplyStep, Reading};
@@ -48,6 +48,7 @@ pub async fn decide(run: &mut Run<'_>, attempt: EndedAttempt) -> Result<Phase, S
     if has_begun_to_apply {
         let half_made = find_half_made(run, &reading.steps, planned_against);
         uncertain_creates = lost_creates::sort_out(run, &mut errors, &reading.steps, &half_made);
+        keep::choose(run, &half_made, &errors);
         run.past.half_made.extend(half_made);
     }
     uncertain_create::advise(&mut errors, &uncertain_creates);

@@ -12,6 +12,7 @@ mod evidence;
 mod failure;
 mod first_plan;
 mod guards;
+mod keep;
 mod lost_creates;
 mod origin;
 mod phase;

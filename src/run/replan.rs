@@ -7,7 +7,7 @@ use super::context::Run;
 use super::phase::Phase;
 use super::retry_plan::{self, RetryPlan};
 use super::silent_plan::NoPlan;
-use super::{attempt, evidence, guards, lost_creates, prompt};
+use super::{attempt, evidence, guards, keep, lost_creates, prompt};
 use crate::engine::{FailedCall, NewPlan};
 use crate::model::Action;
 use crate::policy::approach::Approach;
@@ -36,6 +36,7 @@ pub async fn plan_and_check(run: &mut Run<'_>) -> Result<Phase, Stop> {
         return Err(Stop::UnknownChange);
     }
     guards::require_same_inputs(run)?;
+    keep::untaint(run).await?;
     run.selection.replacements = run.owed_replacements();
     let retry = match retry_plan::make(run).await {
         Ok(retry) => retry,
@@ -50,6 +51,7 @@ pub async fn plan_and_check(run: &mut Run<'_>) -> Result<Phase, Stop> {
     for (address, fate) in &assessment.failed_updates {
         run.past.progress.settle_update(address, *fate);
     }
+    run.past.progress.settle_kept(&retry.new.plan);
     if !assessment.refusals.is_empty() {
         return ask_again(run, retry, assessment).await;
     }

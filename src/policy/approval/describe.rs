@@ -154,8 +154,11 @@ fn name(change: &Change) -> String {
 
 impl ReviewedChange<'_> {
     fn is_approved(&self) -> bool {
-        use ChangeKind::{Approved, Milder, Reordered, Settled};
-        matches!(self.kind, Approved | Settled | Milder | Reordered)
+        use ChangeKind::{Approved, FinishesKept, Milder, Reordered, Settled};
+        matches!(
+            self.kind,
+            Approved | Settled | Milder | Reordered | FinishesKept
+        )
     }
 
     fn describe(&self, redact: Redact) -> Description {
@@ -167,6 +170,7 @@ impl ReviewedChange<'_> {
             (ChangeKind::Settled, _) => "with other values than were approved",
             (ChangeKind::Reordered, _) => "now deleting before it creates",
             (ChangeKind::ReplacesOwnTainted, _) => "which this run left tainted",
+            (ChangeKind::FinishesKept, _) => "to finish its create",
             (ChangeKind::ReplacesOwn, _) => "which this run created",
             (ChangeKind::UpdatesOwn, _) => "which this run has already changed",
             (ChangeKind::CreatesAgain, _) => "again: the provider cannot find the first",

@@ -68,6 +68,8 @@ pub enum ChangeKind {
     Reordered,
     /// Replaces an object that this run left tainted.
     ReplacesOwnTainted,
+    /// Gives an object that this run untainted the rest of its approved values.
+    FinishesKept,
     /// Updates an object that this run created or updated.
     UpdatesOwn,
     /// Replaces an object that this run created.
@@ -89,9 +91,11 @@ impl ChangeKind {
     pub(super) fn least_scope(self) -> Scope {
         match self {
             Self::Approved => Scope::Exact,
-            Self::Settled | Self::Milder | Self::ReplacesOwnTainted | Self::UpdatesOwn => {
-                Scope::Settled
-            }
+            Self::Settled
+            | Self::Milder
+            | Self::FinishesKept
+            | Self::ReplacesOwnTainted
+            | Self::UpdatesOwn => Scope::Settled,
             Self::Reordered | Self::ReplacesOwn | Self::Addition => Scope::NoNewDeletes,
             Self::CreatesAgain | Self::Forbidden => Scope::Any,
         }

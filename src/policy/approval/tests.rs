@@ -353,3 +353,28 @@ fn a_refusal_gives_the_engines_reason_and_no_sensitive_value() {
         ]
     );
 }
+
+#[test]
+fn a_kept_object_may_get_its_approved_values_and_nothing_else() {
+    let least_scope = |retry| {
+        let mut progress = progress(&[step("a.a", Operation::Create, false)], &[]);
+        progress.keep("a.a");
+        let case = Case {
+            approved: vec![create(json!({"size": 2, "zone": null}))],
+            retry: vec![retry],
+            progress,
+            left: vec![("a.a".to_owned(), json!({"size": 2}))],
+            refreshed: vec![("a.a".to_owned(), json!({"size": 1, "zone": "z"}))],
+            ..Case::default()
+        };
+        case.least_scope()
+    };
+    let found = || json!({"size": 1, "zone": "z"});
+    let to = |size| update(found(), json!({"size": size, "zone": "z"}));
+    assert_eq!(least_scope(to(2)), Scope::Settled);
+    assert_eq!(least_scope(to(3)), Scope::NoNewDeletes);
+    assert_eq!(least_scope(create(json!({"size": 2}))), Scope::Any);
+    let protected = json!({"deletion_protection": true});
+    let replaced = with_values(Action::DeleteThenCreate, protected.clone(), protected);
+    assert_eq!(least_scope(replaced), Scope::Any);
+}

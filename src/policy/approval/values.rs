@@ -22,7 +22,7 @@ pub fn new_values<'a>(
         return Vec::new();
     };
     let is_further = item.kind.is_further();
-    let found = match (item.kind, item.approved) {
+    let mut found = match (item.kind, item.approved) {
         (ChangeKind::CreatesAgain | ChangeKind::Forbidden, _) => Vec::new(),
         _ if is_presumed_approved(item, evidence) => Vec::new(),
         _ if is_further => further_values(change, values, evidence),
@@ -33,6 +33,10 @@ pub fn new_values<'a>(
             (None, None) => Vec::new(),
         },
     };
+    // The service has filled in much that the create's plan left empty, and the update leaves alone.
+    if item.kind == ChangeKind::FinishesKept {
+        found.retain(|value| values.changes_at(&value.path));
+    }
     let judge = |value: Difference<'a>| NewValue {
         cause: match change.action {
             Action::Create if item.kind == ChangeKind::Addition => causes.of_instance(change),

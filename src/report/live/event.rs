@@ -47,6 +47,8 @@ pub enum Event<'a> {
     /// The plan that is about to be applied has targets of tfw's own. It leaves out these objects,
     /// which are in every plan and have run.
     PlanTargeted(&'a [String]),
+    /// This object has been untainted, and the retry is to finish it.
+    Kept(&'a str),
     /// The retry's plan passed the check. `departures` are lines on how it differs.
     PlanAccepted {
         summary: &'a str,

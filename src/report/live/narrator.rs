@@ -64,6 +64,10 @@ impl Narrator<'_> {
             }
             Event::PromptUnanswered => self.console.show("\n"),
             Event::PlanTargeted(left_out) => self.tell(&describe_targeting(left_out)),
+            Event::Kept(address) => self.tell(&format!(
+                "untainted {address}: only a read failed after its create, and it must not be \
+                 replaced."
+            )),
             Event::PlanAccepted {
                 summary,
                 departures,

@@ -15,5 +15,6 @@ mod reading;
 mod refreshes;
 mod restapi;
 mod sarif;
+mod tainted;
 mod terragrunt;
 mod type_facts;
