@@ -14,6 +14,7 @@ use crate::model::{Diagnostic, LONGEST_QUOTED};
 const IMPORT_ID: &str = "id";
 /// The step for a pattern that says to import an object, and not how.
 const HOW_TO_IMPORT: &str = "?To import it: `{engine} import {address|sh} {run.id|sh}`.";
+const IMPORT_FORMS: [&str; 2] = ["{engine} import ", "import {"];
 const RETRY_AFTER: &str = "retry_after";
 const RESET_AT: &str = "reset_at";
 /// The groups that set the wait, whether or not the prose uses them.
@@ -98,10 +99,10 @@ impl<'a> Wording<'a> {
 
     /// A create that may be retried gets its own advice if it is not.
     fn lacks_import_step(&self, action: PatternAction) -> bool {
-        let mut placeholders = self.pattern.placeholders();
+        let shows_how = |step: &Prose| IMPORT_FORMS.iter().any(|f| step.get_ref().contains(f));
         action == PatternAction::Stop
             && self.pattern.remedy().is_some()
-            && !placeholders.any(|(_, each)| each.name == IMPORT_ID)
+            && !self.steps().any(shows_how)
     }
 
     fn step(&self, template: &str) -> Option<String> {

@@ -10,8 +10,8 @@ use crate::source::normalised;
 const UNIT_FILE: &str = "terragrunt.hcl";
 /// Terragrunt's list of the unit's files, which only a copy has.
 const MANIFEST: &str = ".terragrunt-module-manifest";
-/// The variables that name Terragrunt's engine.
-const ENGINE_VARIABLES: [&str; 2] = ["TG_TF_PATH", "TERRAGRUNT_TFPATH"];
+/// Names Terragrunt's engine. It is the only sign of a Terragrunt that runs a unit in place.
+const ENGINE_VARIABLE: &str = "TG_TF_PATH";
 
 pub struct TerragruntUnit {
     /// The unit's own folder, as an absolute path.
@@ -40,10 +40,9 @@ impl TerragruntUnit {
     pub fn of(directory: &Path) -> Option<Self> {
         let own = fs::read_to_string(directory.join(UNIT_FILE)).ok()?;
         let here = Path::new(".").join(directory).canonicalize().ok()?;
-        let is_named = |name| std::env::var_os(name).is_some();
         let folder = match terragrunt_copy(directory) {
             Some(_) => (here.ancestors().find(|p| p.ends_with(TERRAGRUNT_CACHE)))?.parent()?,
-            None => ENGINE_VARIABLES.iter().any(is_named).then_some(&*here)?,
+            None => std::env::var_os(ENGINE_VARIABLE).and(Some(&*here))?,
         };
         (fs::read_to_string(folder.join(UNIT_FILE)).ok()? == own).then(|| Self {
             settings: settings_around(folder),

@@ -149,6 +149,23 @@ fn long_values_show_where_they_differ() {
 }
 
 #[test]
+fn a_sentence_cuts_a_long_value_once_it_is_redacted() {
+    let (secret, filler) = ("s3cret-".repeat(20), "x".repeat(300));
+    let [old, new] = [1, 2].map(|number| format!("{filler} {secret} {number}"));
+    let finding = Finding {
+        explanation: format!("It was {old}, and is {new}."),
+        old_value: Some(old),
+        new_value: Some(new),
+        ..changed()
+    };
+    let mut redactor = crate::report::Redactor::default();
+    redactor.hide(&secret);
+    let kept = format!("…{} [redacted]", "x".repeat(28));
+    let expected = format!("It was {kept} 1, and is {kept} 2.");
+    assert_eq!(redactor.finding(&finding).explanation, expected);
+}
+
+#[test]
 fn a_message_keeps_its_commands_whole() {
     let command = format!("tfw plan{}", " -target=a.b".repeat(8));
     let text = message(&format!("stopped.\nReview:\n  {command}"), Some(40));

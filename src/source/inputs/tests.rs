@@ -131,3 +131,51 @@ resource "t" "r" {
     assert_eq!(spelt(&trace.dependencies), "module.net");
     assert_eq!(spelt(trace.provider_inputs()), "data.d.login.token");
 }
+
+#[test]
+fn an_argument_has_its_one_value_or_none() {
+    let known = Fixed(serde_json::from_value(json!({"env": "dev", "on": true})).unwrap());
+    for (expression, expected) in [
+        (
+            r#""${var.env}-${each.key}-${terraform.workspace}""#,
+            "dev-k-prod",
+        ),
+        (r#"var.on ? local.names[var.env] : "off""#, "d"),
+        ("each.value.size", "large"),
+        ("lower(t.other.filename)", "made.txt"),
+        (r#"var.unset ? "a" : "a""#, "?"),
+        (r#"t.other.filename == "" ? "a" : uuid()"#, "?"),
+        (r#"{ a = "x", (uuid()) = "y" }.a"#, "?"),
+        (r#"try(uuid(), "fallback")"#, "?"),
+        ("local.names[uuid()]", "?"),
+        ("local.itself", "?"),
+        (r#""${path.module}/f""#, "?"),
+    ] {
+        let hcl = format!(
+            r#"locals {{
+              names  = {{ dev = "d", prod = "p" }}
+              itself = local.itself
+            }}
+            resource "t" "n" {{
+              for_each = {{ j = {{ size = "small" }}, k = {{ size = "large" }} }}
+              block {{ name = {expression} }}
+            }}"#
+        );
+        let folder = folder_with(&[("main.tf", &*hcl)]);
+        let all = Configuration::load(folder.path()).arguments(r#"t.n["k"]"#, &known, &"?".into());
+        assert_eq!(all["block"]["name"], expected, "{expression}");
+    }
+}
+
+#[test]
+fn a_module_with_instances_is_a_target_only_from_outside() {
+    let root = "module \"m\" {\n source = \"./m\"\n count = 2\n}
+                resource \"t\" \"n\" { count = length(module.m[0].ids) + data.d.e.size }";
+    let module = "resource \"t\" \"inner\" { count = length(t.first.ids) }
+                  output \"ids\" { value = t.first.ids }";
+    let folder = folder_with(&[("main.tf", root), ("m/main.tf", module)]);
+    let configuration = Configuration::load(folder.path());
+    let awaited = |file, line| configuration.awaited_at(file, line, &Fixed(Map::new()));
+    assert_eq!(awaited("main.tf", 5), ["data.d.e", "module.m"]);
+    assert_eq!(awaited("m/main.tf", 1), [""; 0]);
+}
