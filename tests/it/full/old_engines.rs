@@ -23,6 +23,24 @@ fn a_settled_value_recovers(engine: &Engine, approval: Approval) {
     );
 }
 
+#[apply(each_old_engine)]
+#[approvals(auto, saved_plan)]
+fn a_script_that_is_in_every_plan_runs_once(engine: &Engine, approval: Approval) {
+    let hcl = r#"
+resource "null_resource" "build" {
+  triggers = { at = timestamp() }
+  provisioner "local-exec" { command = "printf x >> builds" }
+}
+resource "null_resource" "function" {
+  triggers = { build = null_resource.build.id, after = null_resource.consumer.id }
+}"#;
+    let project = scenario(engine);
+    project.write("build.tf", hcl);
+    project.apply(approval, "").ended("recovered");
+    assert_eq!(project.read("builds"), "x");
+    assert!(project.state().has("null_resource.function"));
+}
+
 const DATABASE: &str = r#"
 variable "name" {}
 

@@ -130,18 +130,30 @@ fn a_destroy_reads_only_the_object_whose_delete_failed(engine: &Engine) {
     assert_eq!((api.reads_of("late"), api.reads_of("old2")), (2, 1));
 }
 
-/// The provider stores the values of a failed update, so only a refresh shows that it is owed.
 #[apply(each_engine)]
 fn what_a_refresh_finds_gets_into_the_retrys_plan(engine: &Engine) {
-    let (project, api, server) = throttling(engine, "PUT");
+    let (project, api, server) = throttling(engine, "POST");
+    api.lock().unwrap().meanwhile = Some(("late", json!({"id": "late", "size": "1"})));
     project
-        .apply(Approval::SavedPlan, "-var hub=2 -var news=1")
+        .apply(Approval::SavedPlan, "-var news=1")
         .ended("recovered")
         .explained("to spare a full refresh");
-    assert_eq!(server.count("PUT"), 3, "two for hub and one for late");
+    assert_eq!(server.count("PUT"), 0);
     assert_eq!(api.lock().unwrap().reads_of("old2"), 1);
-    let plan = "plan -detailed-exitcode -var hub=2 -var news=1";
+    let plan = "plan -detailed-exitcode -refresh=false -var news=1";
     project.bare(plan).run().exited(0);
+}
+
+#[test]
+fn verification_reads_what_the_first_attempt_wrote() {
+    let (project, api, _server) = throttling(&Engine::any(), "POST");
+    let reverted = json!({"id": "hub", "of": "old1", "size": 1});
+    api.lock().unwrap().meanwhile = Some(("hub", reverted));
+    project
+        .apply(Approval::Auto, "-var hub=2 -var news=1")
+        .ended("recovered")
+        .explained("a further plan of what this run touched still shows");
+    assert_eq!(api.lock().unwrap().reads_of("old2"), 1);
 }
 
 #[apply(each_engine)]

@@ -89,6 +89,78 @@ module "late" {
     assert!(!project.state().has("terraform_data.gone"));
 }
 
+#[apply(each_of)]
+#[engines(terraform_1_15_5, opentofu_1_11_5)]
+#[approvals(auto, saved_plan)]
+fn moves_imports_forgets_and_reads_are_not_lost(engine: &Engine, approval: Approval) {
+    let before = r#"
+resource "terraform_data" "old_name" {}
+resource "terraform_data" "forgotten" {}"#;
+    let hcl = r#"
+resource "terraform_data" "new_name" { input = terraform_data.consumer.id }
+moved {
+  from = terraform_data.old_name
+  to   = terraform_data.new_name
+}
+resource "terraform_data" "imported" { input = terraform_data.consumer.id }
+import {
+  to = terraform_data.imported
+  id = "found"
+}
+removed {
+  from = terraform_data.forgotten
+  lifecycle { destroy = false }
+}
+module "reader" {
+  source     = "./reader"
+  count      = 1
+  depends_on = [terraform_data.build, terraform_data.consumer]
+}
+check "built" {
+  assert {
+    condition     = terraform_data.build.id != ""
+    error_message = "Not built."
+  }
+}
+output "read" { value = module.reader[0].read }"#;
+    let reader = r#"
+data "terraform_remote_state" "own" {
+  backend  = "local"
+  config   = { path = "other.tfstate" }
+  defaults = { word = "read" }
+}
+resource "terraform_data" "user" { input = data.terraform_remote_state.own.outputs.word }
+output "read" { value = terraform_data.user.output }"#;
+    let project = Project::settling_over(engine, before);
+    let id = project.state().id("terraform_data.old_name").to_owned();
+    project.write("other.tfstate", project.read("terraform.tfstate"));
+    project.write("main.tf", [BUILD, hcl].concat());
+    project.write("reader/main.tf", reader);
+    project.bare("get").run().exited(0);
+    project.apply(approval, "").ended("recovered");
+    let state = project.state();
+    assert_eq!(project.read("builds"), "x");
+    assert_eq!(state.id("terraform_data.new_name"), id);
+    assert_eq!(state.id("terraform_data.imported"), "found");
+    assert_eq!(state.input("terraform_data.imported"), state.id(CONSUMER));
+    assert!(!state.has("terraform_data.forgotten"));
+    assert_eq!(state.json["outputs"]["read"]["value"], "read");
+}
+
+#[test]
+fn a_plan_that_would_skip_an_output_is_not_applied() {
+    let more = r#"
+resource "terraform_data" "last" { input = terraform_data.function.id }
+resource "terraform_data" "unread" { count = 0 }
+output "last" { value = [terraform_data.last.id, length(terraform_data.unread)] }"#;
+    let project = Project::settling(&Engine::any(), &(function("") + more));
+    let targets = "-target=terraform_data.last -target=terraform_data.unread";
+    project
+        .apply(Approval::SavedPlan, targets)
+        .ended("needs-approval")
+        .explained("would skip the output last");
+}
+
 #[apply(each_engine)]
 fn the_users_own_targets_are_kept(engine: &Engine) {
     let hcl = function("") + "\nresource \"terraform_data\" \"unasked\" {}";
