@@ -38,12 +38,14 @@ impl From<NewPlan> for RetryPlan {
 pub async fn make(run: &mut Run<'_>) -> Result<RetryPlan, NoPlan> {
     let selection = run.selection.clone();
     run.past.inventory = None;
-    if selection.mode == Mode::RefreshOnly {
-        return with_full_refresh(run).await;
-    }
     let left = run.past.state.iter().filter(|_| selection.refreshes());
     let in_doubt = left.flat_map(|left| refresh::in_doubt(left, &run.past.progress));
     let in_doubt: Vec<_> = in_doubt.map(str::to_owned).collect();
+    // Where no plan was printed, nothing says which changes were waiting for a call that failed.
+    let hides_work = run.approved.changes().is_unannounced && !in_doubt.is_empty();
+    if selection.mode == Mode::RefreshOnly || hides_work {
+        return with_full_refresh(run).await;
+    }
     // A destroy without a refresh does not read its data sources either.
     let may_need_refresh = !in_doubt.is_empty() || selection.mode == Mode::Destroy;
     let whole = match plan(run, &selection.without_refresh()).await {
