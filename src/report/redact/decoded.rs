@@ -44,11 +44,10 @@ impl DecodedText {
         texts.iter().map(Self::folded).collect()
     }
 
-    /// Makes each run of white space one space. A `+` counts, since a query spells a space so.
+    /// Makes each run of white space one space.
     pub fn folded(&self) -> Self {
         self.decoded(|rest| {
-            let is_space = |byte: &&u8| byte.is_ascii_whitespace() || **byte == b'+';
-            let run = rest.iter().take_while(is_space).count();
+            let run = rest.iter().take_while(|byte| is_space(byte)).count();
             (run > 0).then(|| (run, vec![b' ']))
         })
     }
@@ -72,6 +71,11 @@ impl DecodedText {
         }
         Self { bytes, origins }
     }
+}
+
+/// Whether it is white space. A `+` counts, since a query spells a space so.
+pub fn is_space(byte: &u8) -> bool {
+    byte.is_ascii_whitespace() || *byte == b'+'
 }
 
 fn percent(rest: &[u8]) -> Option<(usize, Vec<u8>)> {

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::Bound::{Included, Unbounded};
 use std::ops::Range;
 
-use super::decoded::DecodedText;
+use super::decoded::{DecodedText, is_space};
 use super::span::SecretSpan;
 use super::{base64, coincidence};
 use crate::model::after_quoted;
@@ -158,8 +158,15 @@ impl KnownSecrets {
     }
 }
 
+/// The value as `DecodedText` folds it, less the origins, which take many times its size.
 fn folded(value: &str) -> Vec<u8> {
-    DecodedText::of(value).folded().bytes.trim_ascii().to_vec()
+    let words = value.as_bytes().split(is_space).filter(|w| !w.is_empty());
+    let mut folded = Vec::with_capacity(value.len());
+    for word in words {
+        folded.extend((!folded.is_empty()).then_some(b' '));
+        folded.extend_from_slice(word);
+    }
+    folded
 }
 
 fn is_distinct(value: &[u8]) -> bool {
