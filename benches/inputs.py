@@ -1,6 +1,7 @@
 """The configurations and logs that the rows work on."""
 
 import itertools
+import random
 from collections.abc import Callable
 from pathlib import Path
 
@@ -22,6 +23,38 @@ resource "terraform_data" "waiting" {{
   depends_on = [terraform_data.service]
 }}
 """
+
+
+def rest_objects(url: str, count: int) -> str:
+    return f"""terraform {{
+  required_providers {{
+    restapi = {{ source = "hashicorp/restapi" }}
+  }}
+}}
+
+provider "restapi" {{
+  uri = "{url}"
+}}
+
+resource "restapi_object" "untouched" {{
+  count = {count}
+  path  = "/items"
+  data  = jsonencode({{ id = "item-${{count.index}}" }})
+}}
+"""
+
+
+def large_objects(megabytes: int) -> dict[str, str]:
+    """The files of a stack with a state of that size, in which no value is there twice.
+
+    The objects are few, since the engine rewrites a local state for each of them.
+    """
+    stack = f"""resource "terraform_data" "large" {{
+  count            = {megabytes // 2}
+  triggers_replace = "${{count.index}}-${{file("text")}}"
+}}
+"""
+    return {"stack.tf": stack, "text": random.Random(0).randbytes(MEGABYTE).hex()}
 
 
 def terragrunt_retry_rule(sleep_seconds: int) -> str:

@@ -1,6 +1,7 @@
 """Runs commands in turn and takes their medians."""
 
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -12,6 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+
+APPLY = ("apply", "-auto-approve")
 
 Command = Sequence[str | Path]
 
@@ -114,6 +117,27 @@ class Bench:
         seconds = self.time(timed, folder, exit_code).seconds
         return Sample(seconds, int(peak.read_text()) / 1024)
 
+    def own_peak(self, command: Command, folder: Path) -> int:
+        """The most bytes that a successful command had resident, without its children's."""
+        peak = 0
+        with subprocess.Popen(
+            command,
+            cwd=folder,
+            env=self.environment(),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        ) as process:
+            # The kernel keeps the peak, but no longer shows it once the process has ended.
+            while process.poll() is None:
+                status = Path(f"/proc/{process.pid}/status").read_text()
+                if found := re.search(r"VmHWM:\s*(\d+) kB", status):
+                    peak = int(found[1]) * 1024
+                time.sleep(0.002)
+        if process.returncode != 0:
+            sys.exit(f"{describe(command)} exited {process.returncode}")
+        return peak
+
     def alternate(self, rounds: int, trials: dict[str, Trial]) -> dict[str, Sample]:
         """Runs each trial once a round, reversing the order each time so that drift hits all."""
         names = [name for name in trials if self.terragrunt or not name.startswith("terragrunt")]
@@ -123,6 +147,12 @@ class Bench:
             for name in names:
                 samples[name].append(trials[name]())
         return {name: median(taken) for name, taken in samples.items()}
+
+
+def fetch(name: str) -> Path:
+    """Installs one of the pinned tools, and returns its folder."""
+    subprocess.run([ROOT / "tests/tools/fetch", name], check=True)
+    return Path(os.environ.get("TFW_TOOLS") or ROOT / ".tools", name).absolute()
 
 
 def median(samples: list[Sample]) -> Sample:

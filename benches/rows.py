@@ -6,9 +6,8 @@ from functools import partial
 from pathlib import Path
 
 import inputs
-from measure import Bench, Command, Line, Sample, Trial, duration, memory
-
-APPLY = ("apply", "-auto-approve")
+import stacks
+from measure import APPLY, Bench, Command, Line, Sample, Trial, duration, memory
 
 
 def beside_the_engine(bench: Bench, what: str, *arguments: str) -> Line:
@@ -244,6 +243,8 @@ ROWS: dict[str, Callable[[Bench], Iterator[Line]]] = {
     "own-cost": own_cost,
     "prompt": prompt,
     "recovery": recovery,
+    "untouched": stacks.untouched,
+    "big-state": stacks.big_state,
     "relay": relay,
     "explain": explain,
     "big-logs": big_logs,
