@@ -122,7 +122,7 @@ impl Change {
     /// The values that it gives the object, as far as the plan shows them.
     pub fn planned_values(&self) -> Value {
         if let Some(values) = &self.values {
-            return values.after.clone();
+            return values.after_value();
         }
         let scalars = self.printed.iter().flat_map(|printed| &printed.scalars);
         (scalars.map(|scalar| (scalar.keys.join("."), scalar.after.clone()))).collect()

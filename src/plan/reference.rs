@@ -1,6 +1,6 @@
 //! References to resources, and the instances that they stand for.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::{Segment, parse_path};
 use crate::model::Address;
@@ -15,8 +15,8 @@ pub struct Reference(pub Vec<AddressStep>);
 /// The addresses of a plan and its states, for looking up references.
 #[derive(Debug, Default)]
 pub struct Addresses<'a> {
-    exact: HashMap<Vec<AddressStep>, &'a str>,
-    by_names: HashMap<Vec<String>, Vec<(Vec<AddressStep>, &'a str)>>,
+    /// The instances of each resource, by its names and then by the key that follows each name.
+    by_names: BTreeMap<Vec<String>, HashMap<Vec<Option<Segment>>, &'a str>>,
 }
 
 impl Reference {
@@ -29,30 +29,26 @@ impl<'a> Addresses<'a> {
     pub fn new(addresses: impl IntoIterator<Item = &'a str>) -> Self {
         let mut index = Self::default();
         for address in addresses {
-            let steps = address_steps(address);
-            if index.exact.insert(steps.clone(), address).is_none() {
-                let instances = index.by_names.entry(names(&steps)).or_default();
-                instances.push((steps, address));
-            }
+            let (names, keys) = address_steps(address).into_iter().unzip();
+            let instances = index.by_names.entry(names).or_default();
+            instances.entry(keys).or_insert(address);
         }
         index
     }
 
     /// The addresses that the reference stands for, sorted.
     pub fn matching(&self, Reference(wanted): &Reference) -> Vec<&'a str> {
-        if let Some(address) = self.exact.get(wanted) {
+        let (names, keys): (Vec<_>, Vec<_>) = wanted.iter().cloned().unzip();
+        if let Some(address) = self.by_names.get(&names).and_then(|all| all.get(&keys)) {
             return vec![address];
         }
-        let candidates: Vec<_> = match &wanted[..] {
-            [.., (word, _), _] if word == "module" => self.by_names.values().flatten().collect(),
-            _ => (self.by_names.get(&names(wanted)).into_iter().flatten()).collect(),
-        };
-        let agrees = |(wanted, step): (&AddressStep, &AddressStep)| {
-            wanted.0 == step.0 && (wanted.1.is_none() || wanted.1 == step.1)
-        };
-        let mut found: Vec<_> = (candidates.into_iter())
-            .filter(|(steps, _)| steps.len() >= wanted.len())
-            .filter(|(steps, _)| wanted.iter().zip(steps).all(agrees))
+        let is_module = matches!(&names[..], [.., word, _] if word == "module");
+        let is_meant = |own: &[String]| own == names || is_module && own.starts_with(&names);
+        let agrees = |(key, own): (&Option<Segment>, &Option<Segment>)| key.is_none() || key == own;
+        let mut found: Vec<_> = (self.by_names.range(names.clone()..))
+            .take_while(|(own, _)| is_meant(own))
+            .flat_map(|(_, instances)| instances)
+            .filter(|(own, _)| keys.iter().zip(*own).all(agrees))
             .map(|(_, address)| *address)
             .collect();
         found.sort_unstable();

@@ -20,11 +20,18 @@ const LARGE_BYTES: usize = 256;
 
 /// A value's text without white space, in pieces. With none, it is `null`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub struct SharedJson(Option<Arc<[Piece]>>);
+pub struct SharedJson(Option<Interned<[Interned<str>]>>);
 
-/// The one copy of some text, which is therefore compared by its address.
-#[derive(Debug, Clone)]
-struct Piece(Arc<str>);
+/// The one copy of something, which is therefore compared by its address.
+#[derive(Debug)]
+struct Interned<T: ?Sized>(Arc<T>);
+
+/// All that is interned.
+#[derive(Default)]
+struct JsonStore {
+    pieces: HashSet<Arc<str>>,
+    values: HashSet<Arc<[Interned<str>]>>,
+}
 
 impl SharedJson {
     pub fn read(json: &mut JsonStream<impl Read>) -> Result<Self> {
@@ -43,7 +50,9 @@ impl SharedJson {
         }
         cuts.sort_unstable();
         let pieces = cuts.windows(2).map(|ends| &text[ends[0]..ends[1]]);
-        Ok(Self(Some(pieces.map(Piece::of).collect())))
+        let mut store = JsonStore::lock();
+        let pieces = Vec::from_iter(pieces.map(|piece| Interned::of(piece, &mut store.pieces)));
+        Ok(Self(Some(Interned::of(&pieces[..], &mut store.values))))
     }
 
     pub fn parse(&self) -> Value {
@@ -66,17 +75,21 @@ impl SharedJson {
 
     /// Frees the texts that nothing holds any longer.
     pub fn free_unused() {
-        stored_texts().retain(|text| Arc::strong_count(text) > 1);
+        let mut store = JsonStore::lock();
+        store.values.retain(|value| Arc::strong_count(value) > 1);
+        store.pieces.retain(|piece| Arc::strong_count(piece) > 1);
     }
 
-    fn pieces(&self) -> &[Piece] {
-        self.0.as_deref().unwrap_or_default()
+    fn pieces(&self) -> &[Interned<str>] {
+        self.0.as_ref().map_or(&[], |pieces| &pieces.0)
     }
 }
 
-fn stored_texts() -> MutexGuard<'static, HashSet<Arc<str>>> {
-    static TEXTS: LazyLock<Mutex<HashSet<Arc<str>>>> = LazyLock::new(Mutex::default);
-    TEXTS.lock().unwrap_or_else(PoisonError::into_inner)
+impl JsonStore {
+    fn lock() -> MutexGuard<'static, Self> {
+        static STORE: LazyLock<Mutex<JsonStore>> = LazyLock::new(Mutex::default);
+        STORE.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 /// Whether well-formed JSON might still not parse: for its depth, for half a surrogate pair, or for
@@ -102,28 +115,36 @@ fn large_attributes(object: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-impl Piece {
-    fn of(text: &str) -> Self {
-        let mut texts = stored_texts();
-        Self(texts.get(text).cloned().unwrap_or_else(|| {
-            let text = Arc::from(text);
-            texts.insert(Arc::clone(&text));
-            text
+impl<T: ?Sized + Eq + Hash> Interned<T> {
+    fn of<'a>(value: &'a T, all: &mut HashSet<Arc<T>>) -> Self
+    where
+        Arc<T>: From<&'a T>,
+    {
+        Self(all.get(value).cloned().unwrap_or_else(|| {
+            let copy = Arc::from(value);
+            all.insert(Arc::clone(&copy));
+            copy
         }))
     }
 }
 
-impl PartialEq for Piece {
+impl<T: ?Sized> Clone for Interned<T> {
+    fn clone(&self) -> Self {
+        Self(Arc::clone(&self.0))
+    }
+}
+
+impl<T: ?Sized> PartialEq for Interned<T> {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
 }
 
-impl Eq for Piece {}
+impl<T: ?Sized> Eq for Interned<T> {}
 
-impl Hash for Piece {
+impl<T: ?Sized> Hash for Interned<T> {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.0.as_ptr().hash(hasher);
+        Arc::as_ptr(&self.0).addr().hash(hasher);
     }
 }
 

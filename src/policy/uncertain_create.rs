@@ -124,9 +124,7 @@ pub fn half_made<'a>(
             return !before.holds(object);
         }
         let address = object.address.as_str();
-        let is_deposed_here =
-            |other: &&StoredObject| other.address == address && other.deposed.is_some();
-        let deposed_now = state.objects.iter().filter(is_deposed_here).count();
+        let deposed_now = state.at(address).filter(|o| o.deposed.is_some()).count();
         progress.of(address).delete == Stage::Finished
             || match approved.at(address) {
                 Some(change) if change.action.replaces() => {
