@@ -87,7 +87,7 @@ def recovery(bench: Bench) -> Iterator[Line]:
     """curing examples/late-token, start to end"""
     needed_calls = [
         ("apply -auto-approve", 1),
-        ("plan -out=retry", 0),
+        ("plan -refresh=false -out=retry", 0),
         ("show -json retry", 0),
         ("apply retry", 0),
         ("plan -detailed-exitcode", 0),
