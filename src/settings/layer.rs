@@ -41,8 +41,8 @@ pub struct Layer {
     #[serde(alias = "retry_scope")]
     pub retry_scope: Option<Scope>,
 
-    /// Also retry a create that may have gone through: of any type, or of these, with commas between
-    #[arg(long, value_name = "BOOL|TYPES", value_parser = parse_uncertain)]
+    /// Also retry a create that may have gone through, or only one of these types (a,b)
+    #[arg(long, value_name = "TYPES", value_parser = parse_uncertain)]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[serde(alias = "retry_uncertain")]
     pub retry_uncertain: Option<RetryUncertain>,

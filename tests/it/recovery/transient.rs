@@ -3,7 +3,6 @@
 use crate::support::*;
 
 const ONE_OBJECT: &str = r#"resource "terraform_data" "one" {}"#;
-const HOLDER: &str = r#"{"ID":"5d1c7a52-0000-4000-8000-1f2e3d4c5b6a","Operation":"OperationTypeApply","Who":"deploy@runner-7","Created":"2021-03-04T05:06:07Z"}"#;
 
 #[apply(each_engine)]
 fn a_lock_that_another_apply_holds_is_waited_out(engine: &Engine) {
@@ -45,7 +44,7 @@ fn a_lock_that_another_apply_holds_is_waited_out(engine: &Engine) {
 fn a_lock_that_stays_is_never_broken(engine: &Engine) {
     let project = Project::new(engine, ONE_OBJECT);
     let backend = Backend::of(&project);
-    backend.store().lock = Some(HOLDER.into());
+    backend.lock_for_others(3);
     let run = project.tfw("--max-attempts 3 apply -auto-approve").run();
     run.ended("failed")
         .exited(1)
@@ -56,6 +55,18 @@ fn a_lock_that_stays_is_never_broken(engine: &Engine) {
         (backend.server.count("LOCK"), backend.server.count("UNLOCK")),
         (3, 0)
     );
+}
+
+// Older engines misreport the holder on this backend.
+#[test]
+fn a_lock_of_more_than_twelve_hours_is_not_waited_for() {
+    let project = Project::new(&Engine::in_test_name("terraform_1_15_5"), ONE_OBJECT);
+    let backend = Backend::of(&project);
+    backend.lock_for_others(13);
+    let run = project.tfw("plan").run();
+    run.because("not-curable").after_attempts(1);
+    run.explained(&format!("force-unlock {OTHERS_LOCK}"));
+    assert!(backend.is_locked());
 }
 
 #[apply(each_engine)]
@@ -73,7 +84,7 @@ fi"#
             .spawn();
         process.wait_until("the retry", || project.has("paused"));
         let locks = backend.server.count("LOCK");
-        backend.store().lock = Some(HOLDER.into());
+        backend.lock_for_others(3);
         project.write("resume", "");
         process.wait_until("a refused lock", || backend.server.count("LOCK") > locks);
         backend.store().lock = None;
@@ -100,7 +111,7 @@ fn a_run_does_not_wait_for_a_lock_that_it_failed_to_release(engine: &Engine, app
 fn the_exit_code_of_a_plan_that_recovered_still_tells_of_changes(engine: &Engine) {
     let project = Project::new(engine, ONE_OBJECT);
     let backend = Backend::of(&project);
-    backend.store().lock = Some(HOLDER.into());
+    backend.lock_for_others(3);
     let mut process = project
         .tfw("--max-delay 100ms --max-attempts 500 plan -detailed-exitcode")
         .spawn();

@@ -122,16 +122,11 @@ fn beyond_scope_that_was_chosen() {
 
 #[test]
 fn state_changed_in_a_wait_for_the_lock() {
-    const LOCK_ID: &str = "5d1c7a52-0000-4000-8000-1f2e3d4c5b6a";
     let project = project("");
     let backend = Backend::of(&project);
-    let holder = serde_json::json!({
-        "ID": LOCK_ID, "Operation": "OperationTypeApply", "Who": "deploy@runner-7",
-        "Created": "2021-03-04T05:06:07Z",
-    });
-    backend.store().lock = Some(holder.to_string());
+    backend.lock_for_others(3);
     project.between_attempts(&format!(
-        r#""$ENGINE" force-unlock -force {LOCK_ID} && echo '{ONE_OBJECT}' > theirs.tf &&
+        r#""$ENGINE" force-unlock -force {OTHERS_LOCK} && echo '{ONE_OBJECT}' > theirs.tf &&
            "$ENGINE" apply -auto-approve && rm theirs.tf"#
     ));
     let run = project.apply(Approval::Auto, "");

@@ -39,7 +39,7 @@ pub use mid_apply::{Interrupt, MidApply};
 pub use process::Process;
 pub use project::{Project, TFW};
 pub use run::{Run, plain};
-pub use servers::{Backend, Moto, Request, Response, Server};
+pub use servers::{Backend, Moto, OTHERS_LOCK, Request, Response, Server};
 pub use stagings::{CONSUMER, FLAKY_STEP, ISSUER};
 pub use state::State;
 

@@ -159,6 +159,8 @@ fn read_request(stream: &TcpStream) -> io::Result<Request> {
     })
 }
 
+pub const OTHERS_LOCK: &str = "5d1c7a52-0000-4000-8000-1f2e3d4c5b6a";
+
 /// A remote state with locking, for the engine's `http` backend.
 pub struct Backend {
     pub server: Server,
@@ -205,6 +207,16 @@ impl Backend {
 
     pub fn state(&self) -> State {
         State::parse(self.store().state.as_bytes())
+    }
+
+    /// Has another run hold the lock, as it has for this many hours.
+    pub fn lock_for_others(&self, hours: u64) {
+        let taken = std::time::SystemTime::now() - std::time::Duration::from_secs(hours * 3600);
+        let holder = serde_json::json!({
+            "ID": OTHERS_LOCK, "Operation": "OperationTypeApply", "Who": "deploy@runner-7",
+            "Created": humantime::format_rfc3339_seconds(taken).to_string(),
+        });
+        self.store().lock = Some(holder.to_string());
     }
 
     pub fn is_locked(&self) -> bool {
