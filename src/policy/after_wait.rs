@@ -66,6 +66,8 @@ impl Lock {
             let form = "%Y-%m-%d %H:%M:%S%.f %z";
             chrono::DateTime::parse_and_remainder(time.trim(), form).ok()
         });
+        // A lock without a date is printed as taken in the year 1.
+        let taken = taken.filter(|(time, _)| time.timestamp() > 0);
         Self {
             taken: taken.map(|(time, _)| time.into()),
             is_for_plan: field("Operation:").is_some_and(|o| o.trim() == "OperationTypePlan"),

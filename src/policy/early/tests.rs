@@ -40,6 +40,7 @@ fn lag(text: &str, near: &[&'static str], far: &[&'static str]) -> Option<&'stat
 fn an_error_is_early_for_the_new_object_that_it_names() {
     for (text, upstream, is_early) in [
         ("400: team team-4f9a does not exist", "x_team.a", true),
+        ("422: unknown team team-4f9a", "x_team.a", true),
         ("Access denied to 'TEAM-4F9A'.", "x_team.a", true),
         ("invalid reference: /teams/team-4f9a", "x_team.a", true),
         ("POST /teams/team-4f9a/members: 404 Not Found", "x_team.a", true),
@@ -48,6 +49,7 @@ fn an_error_is_early_for_the_new_object_that_it_names() {
         ("creating Member (shop): group shop not found", "x_group.a", true),
         // Not one of the three complaints.
         ("400: team team-4f9a is full", "x_team.a", false),
+        ("unknown error in team-4f9a", "x_team.a", false),
         // Another name, or the new one only as where the call went.
         ("team team-4f9a2 does not exist", "x_team.a", false),
         ("team team-4f9a.eu does not exist", "x_team.a", false),
