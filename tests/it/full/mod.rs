@@ -3,6 +3,7 @@
 
 mod advice;
 mod aws;
+mod aws_creates;
 mod aws_faults;
 mod compute_api;
 mod early;
@@ -10,6 +11,7 @@ mod engine_features;
 mod harm;
 mod old_engines;
 mod perpetual;
+mod postgres;
 mod providers;
 mod reading;
 mod refreshes;

@@ -8,6 +8,8 @@
 //! assert_eq!(aws.calls("CreateRole"), 2);
 //! ```
 
+use std::io::{self, Write};
+use std::net::TcpStream;
 use std::sync::{Arc, Mutex};
 
 use regex::Regex;
@@ -34,6 +36,8 @@ pub enum Failure {
     Reset,
     /// The connection is closed with no answer.
     HangUp,
+    /// The connection is closed between the headers of a success and its body.
+    CutShort,
 }
 
 #[derive(Debug)]
@@ -140,6 +144,16 @@ impl FaultyAws {
         }
     }
 
+    /// Empties moto, the state, the faults and the log of calls.
+    pub fn start_over(&self, project: &Project) {
+        let mut moto = TcpStream::connect(self.moto.address).unwrap();
+        let request = "POST /moto-api/reset HTTP/1.0\r\nHost: 127.0.0.1\r\n\r\n";
+        moto.write_all(request.as_bytes()).unwrap();
+        assert!(io::read_to_string(moto).unwrap().contains("200 OK"));
+        project.write("terraform.tfstate", "");
+        *self.traffic.lock().unwrap() = Traffic::default();
+    }
+
     /// Of the faults that match a call, the first to be staged that is not spent decides.
     pub fn stage(&self, fault: Fault) {
         self.traffic.lock().unwrap().faults.push(fault);
@@ -178,37 +192,44 @@ impl FaultyAws {
 impl Failure {
     fn answer(self, request: &Request) -> Response {
         match self {
-            Self::Error(status, code, message) => {
-                let headers = format!("X-Amzn-Requestid: 7e1d\r\nX-Amzn-Errortype: {code}\r\n");
-                Response::with_headers(status, &headers, &error_body(request, code, message))
-            }
+            Self::Error(status, code, message) => error(request, status, code, message),
             Self::Page(status, title) => {
                 let heading = format!("<center><h1>{status} {title}</h1></center>");
                 let page = format!(
                     "<html>\r\n<head><title>{status} {title}</title></head>\r\n\
                      <body>\r\n{heading}\r\n</body>\r\n</html>\r\n"
                 );
-                Response::with_headers(status, "Content-Type: text/html\r\n", &page)
+                Response::with_headers(status, "Content-Type: text/html\r\n", page.as_bytes())
             }
             Self::Reset => Response::Reset,
             Self::HangUp => Response::Bytes(Vec::new()),
+            Self::CutShort => {
+                Response::Bytes(b"HTTP/1.1 200 OK\r\nContent-Length: 90\r\n\r\n".into())
+            }
         }
     }
 }
 
-fn error_body(request: &Request, code: &str, message: &str) -> String {
+fn error(request: &Request, status: u16, code: &str, message: &str) -> Response {
+    let mut headers = format!("X-Amzn-Requestid: 7e1d\r\nX-Amzn-Errortype: {code}\r\n");
+    if let Some(protocol) = request.header("smithy-protocol") {
+        headers += &format!("Smithy-Protocol: {protocol}\r\n");
+        // CBOR: a map of two pairs, and each text after its length.
+        let text = |text: &str| [&[0x78, text.len().try_into().unwrap()], text.as_bytes()].concat();
+        let pairs = ["__type", code, "message", message].map(text).concat();
+        return Response::with_headers(status, &headers, &[vec![0xa2], pairs].concat());
+    }
     // The signature's scope is key/date/region/service/aws4_request.
     let signature = request.header("authorization").unwrap_or_default();
     let service = signature.split('/').nth(3).unwrap_or_default();
+    let is_xml =
+        request.body.starts_with("Action=") || ["route53", "cloudfront"].contains(&service);
     let error = format!("<Error><Code>{code}</Code><Message>{message}</Message></Error>");
-    match service {
+    let body = match service {
         "s3" => error,
         "ec2" => format!("<Response><Errors>{error}</Errors></Response>"),
-        _ if request.body.starts_with("Action=")
-            || ["route53", "cloudfront"].contains(&service) =>
-        {
-            format!("<ErrorResponse>{error}</ErrorResponse>")
-        }
+        _ if is_xml => format!("<ErrorResponse>{error}</ErrorResponse>"),
         _ => json!({ "__type": code, "message": message }).to_string(),
-    }
+    };
+    Response::with_headers(status, &headers, body.as_bytes())
 }

@@ -15,6 +15,7 @@ mod engine;
 mod faulty_aws;
 mod matrix;
 mod mid_apply;
+mod postgres;
 mod process;
 mod project;
 mod providers;
@@ -36,6 +37,7 @@ pub(crate) use matrix::{
     each_approval, each_engine, each_of, each_old_engine, each_version, tests_on,
 };
 pub use mid_apply::{Interrupt, MidApply};
+pub use postgres::Postgres;
 pub use process::Process;
 pub use project::{Project, TFW};
 pub use run::{Run, plain};

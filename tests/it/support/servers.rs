@@ -52,14 +52,14 @@ pub enum Response {
 
 impl Response {
     pub fn new(status: u16, body: impl ToString) -> Self {
-        Self::with_headers(status, "", &body.to_string())
+        Self::with_headers(status, "", body.to_string().as_bytes())
     }
 
     /// Each of the `headers` ends in CRLF.
-    pub fn with_headers(status: u16, headers: &str, body: &str) -> Self {
+    pub fn with_headers(status: u16, headers: &str, body: &[u8]) -> Self {
         let length = body.len();
         let head = format!("HTTP/1.1 {status} -\r\n{headers}Content-Length: {length}");
-        Self::Bytes(format!("{head}\r\nConnection: close\r\n\r\n{body}").into())
+        Self::Bytes([head.as_bytes(), b"\r\nConnection: close\r\n\r\n", body].concat())
     }
 
     fn send(self, mut stream: TcpStream) -> io::Result<()> {
