@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::evidence::Evidence;
 use super::outside_changes::is_printed_as;
 use super::timeline::FileAge;
+use super::uncertain_create::MAY_HAVE_GONE_THROUGH;
 use crate::catalog::{Identity, IdentityPart, argument_at};
 use crate::model::Action;
 use crate::plan::{Change, Segment, Side, differences};
@@ -80,7 +81,7 @@ pub fn caution(identity: &Identity) -> String {
         true => "only overwrites the first",
         false => "cannot make a second object, but may fail if the first exists",
     };
-    format!("The create may have gone through. {condition}, another create {result}.")
+    format!("{MAY_HAVE_GONE_THROUGH} {condition}, another create {result}.")
 }
 
 /// What the approved plan says of an argument.

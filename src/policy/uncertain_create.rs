@@ -17,6 +17,8 @@ use crate::parse::ApplyStep;
 use crate::plan::{State, StoredObject};
 use crate::settings::RetryUncertain;
 
+pub const MAY_HAVE_GONE_THROUGH: &str = "The create may have gone through.";
+
 /// A create that must not be repeated.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct UncertainCreate {
@@ -154,8 +156,8 @@ pub fn advise(errors: &mut [Finding], creates: &[UncertainCreate]) {
         let block = import_block(address, None);
         let steps = [
             format!(
-                "The create may have gone through. {reason} Before you apply again, look for the \
-                 object in the provider's console or API."
+                "{MAY_HAVE_GONE_THROUGH} {reason} Before you apply again, look for the object \
+                 in the provider's console or API."
             ),
             format!("If it exists, import it:\n{block}"),
             format!(
@@ -167,6 +169,20 @@ pub fn advise(errors: &mut [Finding], creates: &[UncertainCreate]) {
         ];
         error.action = PatternAction::Stop;
         error.next_steps.splice(0..0, steps);
+    }
+}
+
+/// The same for the creates at these addresses, which only a retry's plan showed to be unsafe.
+pub fn advise_late(findings: &mut [Finding], addresses: &[String]) {
+    for address in addresses {
+        let is_its = |f: &Finding| f.address.as_ref() == Some(address) && f.cure.is_some();
+        let Some(error) = findings.iter().rposition(is_its) else {
+            continue;
+        };
+        let finding = &mut findings[error];
+        (finding.next_steps).retain(|step| !step.starts_with(MAY_HAVE_GONE_THROUGH));
+        let cause = Uncertainty::Unproven(finding.cure.as_ref().and_then(|cure| cure.doubt));
+        advise(findings, &[UncertainCreate { error, cause }]);
     }
 }
 

@@ -83,8 +83,9 @@ pub fn require_proof(run: &mut Run, new: &NewPlan) -> Result<(), Stop> {
     };
     let unproven = run.past.lost_creates.iter().filter(|a| !is_proven(a));
     let unproven: Vec<_> = unproven.cloned().collect();
-    match unproven.is_empty() {
-        true => Ok(()),
-        false => Err(Stop::MayExistTwice(unproven)),
+    if unproven.is_empty() {
+        return Ok(());
     }
+    uncertain_create::advise_late(&mut run.past.findings, &unproven);
+    Err(Stop::MayExistTwice(unproven))
 }
