@@ -47,6 +47,7 @@ struct Facts {
     repeats_work_if: Marks,
     import_id: Option<ImportId>,
     grants_access: bool,
+    ready_at_once: bool,
     holds_name: bool,
     freed_by: Marks,
     protected_by: Marks,
@@ -109,6 +110,11 @@ impl TypeFacts {
     /// Whether it gives someone access, or is an identity that others name.
     pub fn grants_access(&self, resource_type: &str) -> bool {
         self.about(resource_type).any(|facts| facts.grants_access)
+    }
+
+    /// Whether a new one is whole when its create call returns, so that a wait is only for it to show.
+    pub fn is_ready_at_once(&self, resource_type: &str) -> bool {
+        self.about(resource_type).any(|facts| facts.ready_at_once)
     }
 
     /// Whether this object, once deleted, would keep its name or could not be had again.

@@ -44,9 +44,11 @@ pub fn follows_a_create(error: &Finding) -> bool {
 }
 
 /// Whether all that failed is a read of the object, which says nothing against the object itself.
-pub fn is_read_back(error: &Finding) -> bool {
+/// One that was part of a wait counts only if the object is `ready_at_once`.
+pub fn is_read_back(error: &Finding, ready_at_once: bool) -> bool {
     let text = text_of(error);
-    SIGNS.read_back.is_match(&text) && !SIGNS.no_read_back.is_match(&text)
+    (SIGNS.read_back.is_match(&text) && !SIGNS.no_read_back.is_match(&text))
+        || (ready_at_once && SIGNS.read_call.is_match(&text))
 }
 
 /// Lets the refusal of any call do in a log, where the type alone shows that there cannot be two.
@@ -85,20 +87,28 @@ pub fn first_unclaimed<'a>(
     creates.find(|address| !named.contains(address))
 }
 
-/// Says so where an object to import is probably this run's own.
+/// Says so where a repeated create may have run into this run's own object.
 pub fn note_earlier_creates(errors: &mut [Finding], earlier: &[Finding]) {
     let may_have_created = |e: &&Finding| {
         may_have_gone_through(e) && e.operation == Some(Operation::Create) && e.address.is_some()
     };
     let suspects: Vec<_> = earlier.iter().filter(may_have_created).collect();
-    let exists = |e: &Finding| e.cure.is_none() && matches!(e.remedy, Some(Remedy::Import { .. }));
-    for error in errors.iter_mut().filter(|error| exists(error)) {
-        if let Some(suspect) = suspects.iter().find(|e| e.address == error.address) {
-            error.explanation += &format!(
-                " Attempt {} of this run probably created it, although that call failed.",
-                suspect.attempt
-            );
-        }
+    let stops_create = |e: &Finding| e.cure.is_none() && e.operation == Some(Operation::Create);
+    for error in errors.iter_mut().filter(|error| stops_create(error)) {
+        let Some(suspect) = suspects.iter().find(|e| e.address == error.address) else {
+            continue;
+        };
+        let (likelihood, advice) = match error.remedy {
+            Some(Remedy::Import { .. }) => ("probably", ""),
+            None => (
+                "may have",
+                " Look for the object before you change its arguments.",
+            ),
+        };
+        error.explanation += &format!(
+            " Attempt {} of this run {likelihood} created it, although that call failed.{advice}",
+            suspect.attempt
+        );
     }
 }
 

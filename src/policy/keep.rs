@@ -23,10 +23,11 @@ pub struct HalfMade<'a> {
 pub fn must_be_kept(object: &HalfMade, errors: &[Finding], types: &TypeFacts) -> bool {
     let is_own = |error: &&Finding| error.address.as_deref() == Some(object.address);
     let own: Vec<_> = errors.iter().filter(is_own).collect();
-    let is_sound = !own.is_empty() && own.iter().all(|e| is_read_back(e) && !is_inconsistency(e));
-    let kind = Address::new(object.address).resource_type();
+    let kind = (Address::new(object.address).resource_type()).unwrap_or_default();
+    let is_read =
+        |e: &&Finding| is_read_back(e, types.is_ready_at_once(kind)) && !is_inconsistency(e);
+    let is_sound = !own.is_empty() && own.iter().all(is_read);
     let is_irreplaceable = |values: &&Value| {
-        let kind = kind.unwrap_or_default();
         !values.is_null()
             && (types.protection(kind, values).is_some() || types.holds_name(kind, values))
     };
@@ -72,6 +73,14 @@ mod tests {
         assert!(!is_kept(plain, &[READ], json!({}), |_| {}));
         assert!(!is_kept(secret, &[READ], freed, |_| {}));
         assert!(!is_kept(secret, &[READ], json!({}), |o| o.owes_script = true));
+    }
+
+    #[test]
+    fn a_read_during_a_wait_counts_only_where_nothing_is_still_being_built() {
+        let poll = ["waiting for X (x) create: operation error X: DescribeX, StatusCode: 503"];
+        let judge = |address| is_kept(address, &poll, json!({}), |o| o.prevents_destroy = true);
+        assert!(judge("aws_secretsmanager_secret.a"));
+        assert!(!judge("aws_db_instance.a"));
     }
 
     #[test]

@@ -131,3 +131,21 @@ fn in_a_log_only_a_type_that_is_always_identified_lifts_the_doubt() {
     let doubts = errors.map(|error| error.cure.unwrap().doubt);
     assert_eq!(doubts, [None, Some(Doubt::LaterStep)]);
 }
+
+#[test]
+fn any_stop_of_a_repeated_create_tells_of_the_first() {
+    let create = |address: &str| Finding {
+        address: Some(address.to_owned()),
+        operation: Some(Operation::Create),
+        ..Finding::default()
+    };
+    let lost = Finding {
+        action: PatternAction::Retry,
+        cure: Some(Cure::default()),
+        ..create("a.a")
+    };
+    let mut errors = [create("a.a"), create("a.b")];
+    note_earlier_creates(&mut errors, &[lost]);
+    let is_told = errors.map(|error| error.explanation.contains("may have created it"));
+    assert_eq!(is_told, [true, false]);
+}

@@ -43,6 +43,7 @@ pub struct Signs {
     pub status_4xx: Sign,
     pub identifier: Sign,
     pub read_back: Sign,
+    pub read_call: Sign,
     pub no_read_back: Sign,
 }
 

@@ -16,16 +16,17 @@ resource "aws_s3_bucket" "data" {
 const THROTTLED: Failure = Failure::Error(400, "ThrottlingException", "Rate exceeded");
 const SLOW_DOWN: Failure = Failure::Error(503, "SlowDown", "Please reduce your request rate.");
 
-fn staged(engine: &Engine, hcl: &str) -> (Project, FaultyAws) {
+/// `read` is the call on the secret that fails.
+fn staged(engine: &Engine, hcl: &str, read: &str) -> (Project, FaultyAws) {
     let mut project = Project::new(engine, hcl);
     let aws = FaultyAws::serving(&mut project);
-    aws.stage(Fault::before("GetResourcePolicy", THROTTLED));
+    aws.stage(Fault::before(read, THROTTLED));
     (project, aws)
 }
 
 /// The bucket's versioning never arrives, so only an update can finish it.
-fn keeps_and_finishes(engine: &str, is_saved: bool) {
-    let (project, aws) = staged(&Engine::in_test_name(engine), HCL);
+fn keeps_and_finishes(engine: &str, is_saved: bool, read: &str) {
+    let (project, aws) = staged(&Engine::in_test_name(engine), HCL, read);
     let swallowed = Failure::Page(200, "OK");
     aws.stage(Fault::before(r"PUT /acme-data\?versioning", swallowed));
     aws.stage(Fault::before(r"GET /acme-data\?cors", SLOW_DOWN));
@@ -48,12 +49,12 @@ fn keeps_and_finishes(engine: &str, is_saved: bool) {
 
 #[test]
 fn what_only_a_read_tainted_is_kept_and_finished() {
-    keeps_and_finishes("terraform_1_15_5", false);
+    keeps_and_finishes("terraform_1_15_5", false, "GetResourcePolicy");
 }
 
 #[test]
 fn so_it_is_from_a_plan_file() {
-    keeps_and_finishes("opentofu_1_11_5", true);
+    keeps_and_finishes("opentofu_1_11_5", true, "DescribeSecret");
 }
 
 #[test]
@@ -63,7 +64,7 @@ resource "aws_secretsmanager_secret" "db" {
   name = "db-password"
   provisioner "local-exec" { command = "touch filled" }
 }"#;
-    let (project, aws) = staged(&Engine::any(), hcl);
+    let (project, aws) = staged(&Engine::any(), hcl, "GetResourcePolicy");
     let run = project.tfw("apply -auto-approve").slow().run();
     run.ended("needs-approval");
     assert!(project.state().is_tainted("aws_secretsmanager_secret.db"));
