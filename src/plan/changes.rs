@@ -1,13 +1,14 @@
 //! A plan and its changes.
 
 use std::collections::{BTreeMap, HashMap};
-use std::io::Read;
+use std::io::{BufReader, Read};
 
+use serde::Deserialize;
 use serde::de::{Error as _, IgnoredAny};
 use serde_json::{Error, Map, Result, Value};
 
+use super::lazy_values::RawChange;
 use super::shared_json::SharedJson;
-use super::stream::JsonStream;
 use super::{Difference, LazyValues, Segment, differences};
 use crate::model::{Action, Reason};
 use crate::parse::{Announcement, PrintedValues};
@@ -32,7 +33,8 @@ pub struct Plan {
 }
 
 /// What a plan does to one object.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(from = "RawResourceChange")]
 pub struct Change {
     pub address: String,
     pub deposed: Option<String>,
@@ -48,42 +50,39 @@ pub struct Change {
 }
 
 impl Plan {
-    /// Reads a plan from anywhere. The error tells a text that was cut short from a damaged one.
     pub fn parse(json: &[u8]) -> Result<Self> {
-        serde_json::from_slice::<IgnoredAny>(json)?;
-        Self::read(json)
+        Self::of(serde_json::from_slice(json)?)
     }
 
     /// Reads a plan as the engine prints it, which is several times the size of its state.
     pub fn read(input: impl Read) -> Result<Self> {
         SharedJson::free_unused();
-        let (mut json, mut plan, mut format) = (JsonStream::new(input), Self::default(), None);
-        json.members(|json, key| {
-            match key {
-                "format_version" => format = Some(json.value::<String>()?),
-                "terraform_version" => plan.engine_version = json.value()?,
-                "variables" => {
-                    let variables = json.value::<BTreeMap<String, Map<_, _>>>()?.into_iter();
-                    plan.variables = variables
-                        .map(|(name, mut all)| (name, all.remove("value").unwrap_or_default()))
-                        .collect();
-                }
-                "resource_changes" => plan.changes = json.elements(Change::read)?,
-                "resource_drift" => plan.drift = json.elements(Change::read)?,
-                "output_changes" => read_outputs(json, &mut plan)?,
-                "configuration" => plan.configuration = json.value()?,
-                "action_invocations" | "deferred_changes" => {
-                    plan.has_unmodelled_parts |= !json.elements(JsonStream::skip)?.is_empty();
-                }
-                _ => json.skip()?,
-            }
-            Ok(())
-        })?;
-        json.finish()?;
-        match format.ok_or_else(|| Error::missing_field("format_version"))? {
-            known if known.starts_with("0.") || known.starts_with("1.") => Ok(plan),
-            format => Err(Error::custom(format!("unknown plan format {format}"))),
+        Self::of(serde_json::from_reader(BufReader::new(input))?)
+    }
+
+    fn of(raw: RawPlan) -> Result<Self> {
+        let format = raw.format_version;
+        if !format.starts_with("0.") && !format.starts_with("1.") {
+            return Err(Error::custom(format!("unknown plan format {format}")));
         }
+        let outputs = |is_changed: bool| {
+            let all = raw.output_changes.iter();
+            let all = all.filter(|(_, output)| (output.actions != ["no-op"]) == is_changed);
+            all.map(|(name, _)| name.clone()).collect()
+        };
+        Ok(Self {
+            engine_version: raw.terraform_version,
+            variables: (raw.variables.into_iter())
+                .map(|(name, mut all)| (name, all.remove("value").unwrap_or_default()))
+                .collect(),
+            changes: raw.resource_changes,
+            drift: raw.resource_drift,
+            changed_outputs: outputs(true),
+            unchanged_outputs: outputs(false),
+            configuration: raw.configuration,
+            has_unmodelled_parts: !raw.action_invocations.is_empty()
+                || !raw.deferred_changes.is_empty(),
+        })
     }
 
     /// Adds what the engine printed of the same plan's updates.
@@ -155,55 +154,58 @@ impl Change {
     pub fn is_pending(&self) -> bool {
         self.importing || !matches!(self.action, Action::NoOp | Action::Read)
     }
-
-    fn read(json: &mut JsonStream<impl Read>) -> Result<Self> {
-        let (mut change, mut values) = (Self::bare("", Action::Other), None);
-        json.members(|json, key| {
-            match key {
-                "address" => change.address = json.value()?,
-                "deposed" => change.deposed = json.value()?,
-                "previous_address" => change.previous_address = json.value()?,
-                "provider_name" => change.provider = json.value()?,
-                "action_reason" => change.reason = json.value::<Option<_>>()?.and_then(reason),
-                "change" => values = Some(change.read_details(json)?),
-                _ => json.skip()?,
-            }
-            Ok(())
-        })?;
-        match values.is_some() && !change.address.is_empty() {
-            true => Ok(Self { values, ..change }),
-            false => Err(Error::custom("a change lacks its address or its values")),
-        }
-    }
-
-    /// Reads the `change` member, and returns its values.
-    fn read_details(&mut self, json: &mut JsonStream<impl Read>) -> Result<LazyValues> {
-        let mut values = LazyValues::default();
-        json.members(|json, key| {
-            match key {
-                "actions" => self.action = action(json.value()?),
-                "importing" => self.importing = json.value::<Option<IgnoredAny>>()?.is_some(),
-                _ => values.read_member(json, key)?,
-            }
-            Ok(())
-        })?;
-        Ok(values)
-    }
 }
 
-fn read_outputs(json: &mut JsonStream<impl Read>, plan: &mut Plan) -> Result<()> {
-    json.members(|json, name| {
-        let mut actions = Vec::new();
-        json.members(|json, key| match key {
-            "actions" => json.value().map(|all| actions = all),
-            _ => json.skip(),
-        })?;
-        match action(actions) {
-            Action::NoOp => plan.unchanged_outputs.push(name.to_owned()),
-            _ => plan.changed_outputs.push(name.to_owned()),
+#[derive(Deserialize)]
+struct RawPlan {
+    format_version: String,
+    terraform_version: Option<String>,
+    #[serde(default)]
+    variables: BTreeMap<String, Map<String, Value>>,
+    #[serde(default)]
+    resource_changes: Vec<Change>,
+    #[serde(default)]
+    resource_drift: Vec<Change>,
+    #[serde(default)]
+    output_changes: BTreeMap<String, RawOutputChange>,
+    #[serde(default)]
+    configuration: Value,
+    #[serde(default)]
+    action_invocations: Vec<IgnoredAny>,
+    #[serde(default)]
+    deferred_changes: Vec<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct RawOutputChange {
+    #[serde(default)]
+    actions: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct RawResourceChange {
+    address: String,
+    deposed: Option<String>,
+    previous_address: Option<String>,
+    provider_name: Option<String>,
+    action_reason: Option<String>,
+    change: RawChange,
+}
+
+impl From<RawResourceChange> for Change {
+    fn from(mut raw: RawResourceChange) -> Self {
+        Self {
+            address: raw.address,
+            deposed: raw.deposed,
+            previous_address: raw.previous_address,
+            provider: raw.provider_name,
+            action: action(std::mem::take(&mut raw.change.actions)),
+            reason: raw.action_reason.and_then(reason),
+            importing: raw.change.importing.is_some(),
+            values: Some(LazyValues::new(raw.change)),
+            printed: None,
         }
-        Ok(())
-    })
+    }
 }
 
 fn action(actions: Vec<String>) -> Action {

@@ -8,7 +8,6 @@ mod reference;
 mod secrets;
 mod shared_json;
 mod state;
-mod stream;
 
 pub use changes::{Change, Plan};
 pub use difference::{Difference, Side, Values, differences};

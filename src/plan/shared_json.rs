@@ -5,21 +5,19 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
-use std::hash::{Hash, Hasher};
-use std::io::Read;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
-use memchr::memmem;
+use serde::Deserialize;
+use serde_json::Value;
 use serde_json::value::RawValue;
-use serde_json::{Result, Value};
-
-use super::stream::JsonStream;
 
 /// The length from which an attribute is stored apart from the rest of its object.
 const LARGE_BYTES: usize = 256;
 
-/// A value's text without white space, in pieces. With none, it is `null`.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+/// A value's text, in pieces. With none, it is `null`.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(from = "Box<RawValue>")]
 pub struct SharedJson(Option<Interned<[Interned<str>]>>);
 
 /// The one copy of something, which is therefore compared by its address.
@@ -33,15 +31,11 @@ struct JsonStore {
     values: HashSet<Arc<[Interned<str>]>>,
 }
 
-impl SharedJson {
-    pub fn read(json: &mut JsonStream<impl Read>) -> Result<Self> {
-        let (bytes, depth) = json.text()?;
-        if bytes == b"null" {
-            return Ok(Self::default());
-        }
-        let text = serde_json::from_slice::<&RawValue>(bytes)?.get();
-        if may_be_refused(text, depth) {
-            serde_json::from_str::<Value>(text)?;
+impl From<Box<RawValue>> for SharedJson {
+    fn from(raw: Box<RawValue>) -> Self {
+        let text = raw.get();
+        if text == "null" {
+            return Self::default();
         }
         let mut cuts = vec![0, text.len()];
         for attribute in large_attributes(text) {
@@ -52,16 +46,31 @@ impl SharedJson {
         let pieces = cuts.windows(2).map(|ends| &text[ends[0]..ends[1]]);
         let mut store = JsonStore::lock();
         let pieces = Vec::from_iter(pieces.map(|piece| Interned::of(piece, &mut store.pieces)));
-        Ok(Self(Some(Interned::of(&pieces[..], &mut store.values))))
+        Self(Some(Interned::of(&pieces[..], &mut store.values)))
     }
+}
 
+/// Engines and backends indent one value differently.
+impl PartialEq for SharedJson {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0 || self.parse() == other.parse()
+    }
+}
+
+impl SharedJson {
+    /// The value. One that is nested too deeply to parse gives a digest, which must not pass for
+    /// `null` or for any other such value.
     pub fn parse(&self) -> Value {
         let text = match self.pieces() {
             [] => return Value::Null,
             [only] => Cow::from(&*only.0),
             several => several.iter().map(|piece| &*piece.0).collect(),
         };
-        serde_json::from_str(&text).unwrap_or_default()
+        serde_json::from_str(&text).unwrap_or_else(|_| {
+            let mut digest = DefaultHasher::new();
+            text.hash(&mut digest);
+            format!("(unreadable value {:x})", digest.finish()).into()
+        })
     }
 
     pub fn is_null(&self) -> bool {
@@ -92,14 +101,6 @@ impl JsonStore {
     }
 }
 
-/// Whether well-formed JSON might still not parse: for its depth, for half a surrogate pair, or for
-/// a key that `serde_json` reserves. That must show now, or the value would later pass for `null`.
-fn may_be_refused(text: &str, depth: usize) -> bool {
-    static SIGNS: LazyLock<[memmem::Finder; 3]> =
-        LazyLock::new(|| [r"\ud", r"\uD", "serde_json"].map(memmem::Finder::new));
-    depth > 100 || (SIGNS.iter()).any(|sign| sign.find(text.as_bytes()).is_some())
-}
-
 /// The texts of an object's large attributes, less the type that a state stores with some.
 fn large_attributes(object: &str) -> impl Iterator<Item = &str> {
     fn large_members(text: &str) -> impl Iterator<Item = (&str, &str)> {
@@ -109,9 +110,9 @@ fn large_attributes(object: &str) -> impl Iterator<Item = &str> {
         let members = members.flatten().into_iter().flatten();
         (members.map(|(name, value)| (name, value.get()))).filter(move |(_, text)| is_large(text))
     }
-    large_members(object).flat_map(|(_, text)| match text.starts_with(r#"{"value":"#) {
-        true => Vec::from_iter(large_members(text).map(|(_, text)| text)),
-        false => vec![text],
+    large_members(object).map(|(_, text)| {
+        let value = large_members(text).find(|(name, _)| *name == "value");
+        value.map_or(text, |(_, value)| value)
     })
 }
 
@@ -152,8 +153,8 @@ impl<T: ?Sized> Hash for Interned<T> {
 mod tests {
     use super::*;
 
-    fn read(text: &str) -> Result<SharedJson> {
-        SharedJson::read(&mut JsonStream::new(format!("{text},").as_bytes()))
+    fn read(text: &str) -> SharedJson {
+        serde_json::from_reader(text.as_bytes()).unwrap()
     }
 
     #[test]
@@ -162,7 +163,7 @@ mod tests {
         let stored = format!(r#"{{"z": {{"value": {large}, "type": "string"}}, "id": "a"}}"#);
         let planned = format!(r#"{{"z": {large}}}"#);
         let [stored, planned] = [stored, planned].map(|text| {
-            let json = read(&text).unwrap();
+            let json = read(&text);
             assert_eq!(json.parse(), text.parse::<Value>().unwrap());
             json
         });
@@ -172,19 +173,16 @@ mod tests {
 
     #[test]
     fn white_space_counts_only_within_a_string() {
-        let one = read(r#"{"a":["b c"]}"#).unwrap();
+        let one = read(r#"{"a":["b c"]}"#);
         SharedJson::free_unused();
-        assert_eq!(one, read("{ \"a\": [\n \"b c\"\n] }").unwrap());
-        assert_ne!(one, read(r#"{"a":["bc"]}"#).unwrap());
+        assert_eq!(one, read("{ \"a\": [\n \"b c\"\n] }"));
+        assert_ne!(one, read(r#"{"a":["bc"]}"#));
     }
 
     #[test]
-    fn what_would_not_parse_later_is_refused_at_once() {
-        let deep = "[".repeat(200) + &"]".repeat(200);
-        let reserved = r#"{"$serde_json::private::Number": 1}"#;
-        for text in [&deep, r#""\ud800""#, reserved, "[tru]", "[1}", ""] {
-            assert!(read(text).is_err(), "{text}");
-        }
-        assert_eq!(read(r#""\ud83d\ude00""#).unwrap().parse(), "😀");
+    fn what_does_not_parse_passes_for_nothing_else() {
+        let deep = |inside| read(&format!("{}{inside}{}", "[".repeat(200), "]".repeat(200)));
+        assert_ne!(deep(1), deep(2));
+        assert_ne!(deep(1), read("null"));
     }
 }

@@ -1,13 +1,12 @@
 //! A state file: which version of it this is, and which objects it holds.
 
 use std::collections::{HashMap, HashSet};
-use std::io::Read;
+use std::io::{BufReader, Read};
 
-use serde::de::Error as _;
-use serde_json::{Error, Result, Value};
+use serde::Deserialize;
+use serde_json::{Deserializer, Result, Value};
 
 use super::shared_json::SharedJson;
-use super::stream::JsonStream;
 use super::{Segment, scalars};
 
 /// Names one version of one state.
@@ -29,7 +28,7 @@ pub struct State {
 }
 
 /// One object in a state, current or deposed.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct StoredObject {
     pub address: String,
     pub deposed: Option<String>,
@@ -68,49 +67,22 @@ impl StoredObject {
         }
         found
     }
-
-    /// Reads an instance. Its address is only its key, until its resource has been read.
-    fn read(json: &mut JsonStream<impl Read>) -> Result<Self> {
-        let mut object = Self::default();
-        json.members(|json, key| {
-            match key {
-                "index_key" => object.address = instance_key(&json.value()?),
-                "status" => object.tainted = json.value::<Value>()? == "tainted",
-                "deposed" => object.deposed = json.value()?,
-                "attributes" => object.attributes = SharedJson::read(json)?,
-                "sensitive_attributes" => object.sensitive_paths = SharedJson::read(json)?,
-                _ => json.skip()?,
-            }
-            Ok(())
-        })?;
-        Ok(object)
-    }
 }
 
 impl State {
     /// Reads a state file. Empty input is the state of a workspace that nothing was applied to.
     pub fn read(input: impl Read) -> Result<Self> {
         SharedJson::free_unused();
-        let (mut json, mut state) = (JsonStream::new(input), Self::default());
-        if json.has_ended()? {
-            return Ok(state);
-        }
-        // `version` and `resources` tell a state from an encrypted one, which has a serial too.
-        let mut missing = vec!["version", "lineage", "serial", "resources"];
-        json.members(|json, key| {
-            missing.retain(|name| *name != key);
-            match key {
-                "terraform_version" => state.engine_version = json.value()?,
-                "lineage" => state.mark.lineage = json.value()?,
-                "serial" => state.mark.serial = json.value()?,
-                "resources" => drop(json.elements(|json| state.read_resource(json))?),
-                _ => json.skip()?,
-            }
-            Ok(())
-        })?;
-        json.finish()?;
+        let json = Deserializer::from_reader(BufReader::new(input));
+        let Some(raw) = json.into_iter::<RawState>().next().transpose()? else {
+            return Ok(Self::default());
+        };
+        let mut state = Self::default();
+        (state.mark.lineage, state.mark.serial) = (raw.lineage, raw.serial);
+        state.engine_version = raw.terraform_version;
+        (raw.resources.into_iter()).for_each(|resource| state.add(resource));
         state.objects.sort_by(|a, b| a.address.cmp(&b.address));
-        (missing.first()).map_or(Ok(state), |name| Err(Error::missing_field(name)))
+        Ok(state)
     }
 
     #[cfg(test)]
@@ -118,33 +90,23 @@ impl State {
         Self::read(json)
     }
 
-    fn read_resource(&mut self, json: &mut JsonStream<impl Read>) -> Result<()> {
-        let [mut module, mut mode, mut kind, mut name]: [Option<String>; 4] = Default::default();
-        let mut instances = Vec::new();
-        json.members(|json, key| {
-            match key {
-                "module" => module = json.value()?,
-                "mode" => mode = json.value()?,
-                "type" => kind = json.value()?,
-                "name" => name = json.value()?,
-                "instances" => instances = json.elements(StoredObject::read)?,
-                _ => json.skip()?,
-            }
-            Ok(())
-        })?;
-        let (Some(mode), Some(kind), Some(name)) = (mode, kind, name) else {
-            return Err(Error::custom("a resource lacks its mode, type or name"));
-        };
-        let module = module.map_or_else(String::new, |module| module + ".");
-        let (mode, objects) = match mode == "data" {
+    fn add(&mut self, resource: RawResource) {
+        let (kind, name) = (resource.kind, resource.name);
+        let module = (resource.module).map_or_else(String::new, |module| module + ".");
+        let (mode, objects) = match resource.mode == "data" {
             true => ("data.", &mut self.data_sources),
             false => ("", &mut self.objects),
         };
-        objects.extend(instances.into_iter().map(|object| StoredObject {
-            address: format!("{module}{mode}{kind}.{name}{}", object.address),
-            ..object
+        objects.extend(resource.instances.into_iter().map(|raw| StoredObject {
+            address: format!(
+                "{module}{mode}{kind}.{name}{}",
+                instance_key(&raw.index_key)
+            ),
+            deposed: raw.deposed,
+            tainted: raw.status.as_deref() == Some("tainted"),
+            attributes: raw.attributes,
+            sensitive_paths: raw.sensitive_attributes,
         }));
-        Ok(())
     }
 
     /// Every string and number that it marks as sensitive.
@@ -178,11 +140,11 @@ impl State {
 
     /// Whether the two hold the same objects at the addresses that `is_compared` picks.
     pub fn has_same_objects(&self, other: &Self, is_compared: impl Fn(&str) -> bool) -> bool {
-        let [own, others]: [HashSet<_>; 2] = [self, other].map(|state| {
-            let compared = state.objects.iter().filter(|o| is_compared(&o.address));
-            compared.map(|o| (&o.address, &o.attributes)).collect()
-        });
-        own == others
+        let covers = |one: &Self, another: &Self| {
+            let mut compared = one.objects.iter().filter(|o| is_compared(&o.address));
+            compared.all(|object| another.holds(object))
+        };
+        covers(self, other) && covers(other, self)
     }
 
     /// Whether nothing was written between the two. The engine makes up a new lineage each time
@@ -191,6 +153,38 @@ impl State {
         let is_unwritten = |state: &Self| state.mark.serial == 0 && state.objects.is_empty();
         self.mark == other.mark || (is_unwritten(self) && is_unwritten(other))
     }
+}
+
+// `version` and `resources` tell a state from an encrypted one, which has a serial too.
+#[derive(Deserialize)]
+struct RawState {
+    #[serde(rename = "version")]
+    _version: u64,
+    terraform_version: Option<String>,
+    lineage: String,
+    serial: u64,
+    resources: Vec<RawResource>,
+}
+
+#[derive(Deserialize)]
+struct RawResource {
+    module: Option<String>,
+    mode: String,
+    #[serde(rename = "type")]
+    kind: String,
+    name: String,
+    #[serde(default)]
+    instances: Vec<RawInstance>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct RawInstance {
+    index_key: Value,
+    status: Option<String>,
+    deposed: Option<String>,
+    attributes: SharedJson,
+    sensitive_attributes: SharedJson,
 }
 
 /// What an instance's key adds to its resource's address.
