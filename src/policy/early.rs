@@ -105,21 +105,41 @@ pub fn find_lag<'a>(
             false => is_clear && is_rare,
         }
     };
-    let is_called = |object: &NewObject, holds: fn(&Complaint, &str) -> bool| {
-        (object.names.iter()).any(|name| holds(complaint, name) && is_telling(object, name))
-    };
     let planned = lower_case_values(&failing.planned);
-    let is_ours = |text: &str| new.iter().any(|object| holds_whole(&object.values, text));
+    let is_ours = |text: &str| {
+        let is_its_path = |name: &String| text.rsplit('/').next() == Some(name);
+        (new.iter()).any(|o| holds_whole(&o.values, text) || o.names.iter().any(is_its_path))
+    };
     let is_denied = complaint.kind == Some(ComplaintKind::Denied);
     // A denial names the caller and the target, whatever it lacks.
-    let blames_another = !is_denied && !complaint.particulars(&planned).all(is_ours);
+    let others = complaint.particulars(&planned).filter(|_| !is_denied);
+    let others = others.filter(|other| !is_ours(other) && !own_names.iter().any(|n| n == other));
+    let first_other = others
+        .filter_map(|other| complaint.position_of(other))
+        .min();
 
-    let named = first(LagLink::Named, &|o| is_called(o, Complaint::names));
-    if named.is_some() || blames_another {
+    // What is named first is what is missing. What follows is where it was looked for.
+    let is_subject = |name: &str| {
+        let position = complaint.position_of(name);
+        position.is_some_and(|own| first_other.is_none_or(|other| own <= other))
+    };
+    let is_called = |object: &NewObject, holds: &dyn Fn(&str) -> bool| {
+        (object.names.iter()).any(|name| holds(name) && is_telling(object, name))
+    };
+    let mut arguments = failing.planned.as_object().into_iter().flatten();
+    let blames_argument = complaint.kind == Some(ComplaintKind::Invalid)
+        && !is_hoped
+        && arguments.any(|(name, value)| {
+            let values = lower_case_values(value);
+            complaint.speaks_of_argument(name) && !values.lines().all(is_ours)
+        });
+    let named = first(LagLink::Named, &|o| is_called(o, &is_subject));
+    if named.is_some() || first_other.is_some() || blames_argument {
         return named;
     }
     let is_missing = complaint.kind == Some(ComplaintKind::NotFound);
-    let is_mentioned = |o: &&NewObject| is_upstream(o) && is_called(o, Complaint::mentions);
+    let is_mentioned =
+        |o: &&NewObject| is_upstream(o) && is_called(o, &|name| complaint.mentions(name));
     // In a new stack nearly everything depends on some grant, so a distant one counts only for an
     // error that is about access.
     let is_near = |o: &&NewObject| is_referred_to(o) || (is_upstream(o) && (is_denied || is_hoped));
@@ -132,8 +152,28 @@ pub fn is_conduit(address: Address) -> bool {
     address.is_data_source() || address.resource_type().is_some_and(is_local_type)
 }
 
-/// Makes the error one that is retried, and says what for.
-pub fn wait_for(error: &mut Finding, complaint: &Complaint, lag: Lag) {
+/// What an early error shows of the failed request of a resource of this type. A read of what a create
+/// has just made can be denied, or find nothing, as well as the create itself.
+pub fn request(complaint: &Complaint, lag: Lag, resource_type: &str) -> Request {
+    let is_about_another = || {
+        lag.link == LagLink::Named
+            && (!complaint.speaks_of(resource_type) || type_of(lag.address) == resource_type)
+    };
+    let is_no_read = match complaint.kind {
+        // Which call that is, is weighed as for any error.
+        _ if complaint.names_call => true,
+        Some(ComplaintKind::NotFound) => is_about_another(),
+        Some(ComplaintKind::Denied) => complaint.denies_create(),
+        Some(ComplaintKind::Invalid) | None => true,
+    };
+    match complaint.has_refusing_status && is_no_read {
+        true => Request::Refused,
+        false => Request::Unknown,
+    }
+}
+
+/// Makes the error one that is retried, and says what for. `request` counts where its pattern was a stop.
+pub fn wait_for(error: &mut Finding, lag: Lag, request: Request) {
     let address = lag.address;
     let reason = match lag.link {
         LagLink::Named | LagLink::Mentioned => format!("The error names {address}"),
@@ -153,13 +193,8 @@ pub fn wait_for(error: &mut Finding, complaint: &Complaint, lag: Lag) {
     } else {
         error.explanation = format!("{reason} If it lasts: {}", error.explanation);
     }
-    // A "not found" that names no other object may be the read-back of what the create made.
-    let may_be_own = complaint.kind == Some(ComplaintKind::NotFound) && lag.link != LagLink::Named;
     let cure = error.cure.get_or_insert(Cure {
-        request: match complaint.has_refusing_status && !may_be_own {
-            true => Request::Refused,
-            false => Request::Unknown,
-        },
+        request,
         ..Cure::default()
     });
     cure.kind = RetryKind::Backoff(match cure.kind {

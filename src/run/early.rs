@@ -53,9 +53,9 @@ pub fn weigh(run: &mut Run, errors: &mut [Finding], steps: &[ApplyStep]) {
         let (complaint, is_hoped) = (Complaint::of(error), error.action == PatternAction::Retry);
         let others = new.iter().filter(|object| object.address != address);
         if let Some(lag) = early::find_lag(&complaint, is_hoped, &failing, others.collect()) {
-            early::wait_for(error, &complaint, lag);
+            let kind = Address::new(&address).resource_type().unwrap_or_default();
+            early::wait_for(error, lag, early::request(&complaint, lag, kind));
             if !is_hoped {
-                let kind = Address::new(&address).resource_type().unwrap_or_default();
                 weigh_refusal(error, kind, catalog.types());
             }
         }

@@ -1,8 +1,8 @@
 //! The end of a run: where things stand, how to go on, and the record.
 
-use super::commands;
 use super::context::Run;
 use super::terragrunt::for_unit;
+use super::{commands, keep};
 use crate::catalog::{Finding, PatternAction};
 use crate::engine::Selection;
 use crate::policy::outcome::Outcome;
@@ -38,6 +38,7 @@ pub fn close(mut run: Run, stop: Option<Stop>, exit_code: u8) {
         engine: run.engine_info(),
     };
     if !ending.findings.is_empty() {
+        keep::advise(&run, &mut ending.findings);
         commands::complete_steps(&run, &mut ending.findings);
     }
     if let Some(stop) = stop {

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::context::Run;
 use super::guards;
+use super::shell::engine_command;
 use crate::catalog::Finding;
 use crate::policy::keep::{HalfMade, must_be_kept};
 use crate::policy::stop::{Stop, StopReason};
@@ -61,4 +62,20 @@ pub async fn untaint(run: &mut Run<'_>) -> Result<(), Stop> {
     }
     run.past.state = Some(now);
     Ok(())
+}
+
+/// Says how to keep those that the run stopped before it could untaint.
+pub fn advise(run: &Run, findings: &mut [Finding]) {
+    for address in &run.past.to_keep {
+        let mut own = findings.iter_mut();
+        if let Some(error) = own.rfind(|error| error.address.as_ref() == Some(address)) {
+            let step = format!(
+                "Only a read failed, but the object is tainted, and it must not be replaced. Before \
+                 you apply again, keep it: `{} untaint {}`.",
+                engine_command(&run.client),
+                shell_words::quote(address)
+            );
+            error.next_steps.insert(0, step);
+        }
+    }
 }

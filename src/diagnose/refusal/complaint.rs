@@ -19,8 +19,10 @@ pub enum ComplaintKind {
 pub struct Complaint {
     /// None if its words show none of the kinds.
     pub kind: Option<ComplaintKind>,
-    /// It has an HTTP status that says that the request was turned away.
+    /// It has an HTTP status that says that a request was turned away.
     pub has_refusing_status: bool,
+    /// It says which call of the API failed.
+    pub names_call: bool,
     whole: String,
     start: usize,
 }
@@ -28,7 +30,8 @@ pub struct Complaint {
 impl Complaint {
     pub fn of(error: &Finding) -> Self {
         use ComplaintKind::*;
-        let whole = super::text_of(error).to_lowercase();
+        let text = super::text_of(error);
+        let whole = text.to_lowercase();
         let signs = [
             (&SIGNS.denied, Denied),
             (&SIGNS.not_found, NotFound),
@@ -37,13 +40,16 @@ impl Complaint {
             (&SIGNS.status_not_found, NotFound),
         ];
         let kind = signs.iter().find(|(sign, _)| sign.is_match(&whole));
-        let is_complaint = |clause: &&str| signs.iter().any(|(sign, _)| sign.is_match(clause));
+        let is_answer = |clause: &&str| {
+            SIGNS.status_4xx.is_match(clause) || signs.iter().any(|(sign, _)| sign.is_match(clause))
+        };
         let clauses = whole.split_inclusive('\n');
         let clauses = clauses.flat_map(|line| line.split_inclusive(": "));
-        let start: usize = clauses.take_while(|c| !is_complaint(c)).map(str::len).sum();
+        let start: usize = clauses.take_while(|c| !is_answer(c)).map(str::len).sum();
         Self {
             kind: kind.map(|(_, kind)| *kind),
             has_refusing_status: SIGNS.status_4xx.is_match(&whole),
+            names_call: SIGNS.call.is_match(&text) || SIGNS.post.is_match(&text),
             start: if kind.is_some() { start } else { 0 },
             whole,
         }
@@ -53,9 +59,13 @@ impl Complaint {
         self.whole.get(self.start..).unwrap_or_default()
     }
 
-    /// Whether the service's own words hold this name, whole.
-    pub fn names(&self, name: &str) -> bool {
-        holds_whole(self.answer(), name)
+    /// Where the service's own words first hold this name, whole. One in the middle of a path only
+    /// says where a missing thing was looked for, but a denial may be about all below it.
+    pub fn position_of(&self, name: &str) -> Option<usize> {
+        let answer = self.answer();
+        let is_denied = self.kind == Some(ComplaintKind::Denied);
+        let is_last = |start: &usize| is_denied || !answer[start + name.len()..].starts_with('/');
+        whole_matches(answer, name).find(is_last)
     }
 
     /// Whether any part of the error does.
@@ -69,18 +79,29 @@ impl Complaint {
         words.next().is_some_and(|w| self.answer().contains(w))
     }
 
-    /// The particular things that the service names: ids, and any of the words in `planned`, the
-    /// failing resource's own values, that is no plain word.
+    /// Whether they hold the name of an argument of several words, however those are joined.
+    pub fn speaks_of_argument(&self, name: &str) -> bool {
+        let joined = |text: &str| text.replace(['_', '-', ' '], "");
+        name.contains('_') && joined(self.answer()).contains(&joined(name))
+    }
+
+    /// Whether what they deny is a create.
+    pub fn denies_create(&self) -> bool {
+        SIGNS.denied_create.is_match(self.answer())
+    }
+
+    /// The particular things that the service names: ids, paths, and the failing resource's own
+    /// values or telling parts of them. `planned` has those values, one to a line.
     pub fn particulars<'a>(&'a self, planned: &'a str) -> impl Iterator<Item = &'a str> {
         let words = (self.answer()).split(|c: char| !is_name_char(c) && !"./@".contains(c));
         let words = words.map(|word| word.trim_matches('.'));
-        let is_given = move |word: &&str| {
-            word.len() > 3
-                && word.contains(char::is_alphabetic)
-                && !word.chars().all(char::is_alphabetic)
-                && holds_whole(planned, word)
+        let is_particular = move |word: &&str| match word.chars().all(char::is_alphabetic) {
+            _ if word.matches('/').count() > 1 => !word.starts_with("//"),
+            _ if word.len() <= 4 || !word.contains(char::is_alphabetic) => false,
+            true => planned.lines().any(|value| value == *word),
+            false => holds_whole(planned, word),
         };
-        (SIGNS.identifier.matches(self.answer())).chain(words.filter(is_given))
+        (SIGNS.identifier.matches(self.answer())).chain(words.filter(is_particular))
     }
 }
 
@@ -110,7 +131,12 @@ pub fn is_local_type(resource_type: &str) -> bool {
 
 /// Whether `name` stands in `text`, and not as a part of a longer name.
 pub fn holds_whole(text: &str, name: &str) -> bool {
-    text.match_indices(name).any(|(start, _)| {
+    whole_matches(text, name).next().is_some()
+}
+
+fn whole_matches<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = usize> {
+    let starts = text.match_indices(name).map(|(start, _)| start);
+    starts.filter(|&start| {
         let (before, after) = (&text[..start], &text[start + name.len()..]);
         let before = before.strip_suffix('.').unwrap_or(before);
         let after = after.strip_prefix('.').unwrap_or(after);

@@ -36,6 +36,7 @@ pub struct Signs {
     pub name: Sign,
     pub clause_end: Sign,
     pub denied: Sign,
+    pub denied_create: Sign,
     pub not_found: Sign,
     pub invalid: Sign,
     pub status_denied: Sign,

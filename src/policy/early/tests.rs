@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::policy::curable::tests::{hopeless, transient};
+use crate::policy::curable::tests::transient;
 
 fn complaint(summary: &str) -> Complaint {
     Complaint::of(&Finding {
@@ -27,7 +27,7 @@ fn lag(text: &str, near: &[&'static str], far: &[&'static str]) -> Option<&'stat
     });
     let new: Vec<_> = new.collect();
     let failing = Failing {
-        planned: json!({"name": "shop", "runtime": "node8.x", "owner": "team-4f9"}),
+        planned: json!({"name": "shop", "runtime": "node8.x", "owner": "team-4f9", "key": "deploykey", "memory_size": 9}),
         refers_to: near.iter().copied().collect(),
         depends_on: near.iter().chain(far).copied().collect(),
     };
@@ -47,6 +47,11 @@ fn an_error_is_early_for_the_new_object_that_it_names() {
         ("putting Policy (logs): NoSuchBucket: The specified bucket does not exist", "x_bucket.a", true),
         ("Principal 0a1b2c3d111122223333444455556666 does not exist", "x_user.a", true),
         ("creating Member (shop): group shop not found", "x_group.a", true),
+        ("400: team team-4f9a: not found", "x_team.a", true),
+        (r#"400: {"team": "team-4f9a", "error": "invalid team"}"#, "x_team.a", true),
+        ("422: No team with id team-4f9a", "x_team.a", true),
+        ("team-4f9a does not exist in vpc-0a1b2c3d", "x_team.a", true),
+        ("403: denied on teams/team-4f9a/members", "x_team.a", true),
         // Not one of the three complaints.
         ("400: team team-4f9a is full", "x_team.a", false),
         ("unknown error in team-4f9a", "x_team.a", false),
@@ -56,6 +61,8 @@ fn an_error_is_early_for_the_new_object_that_it_names() {
         ("adding to team-4f9a: owner team-4f9 not found", "x_team.a", false),
         ("putting Policy (logs): Invalid principal in policy", "x_bucket.a", false),
         ("putting Policy (logs): role arn:aws:iam::1:role/runer not found", "x_bucket.a", false),
+        ("/teams/team-4f9a/nets/defualt was not found", "x_team.a", false),
+        ("sg-0a1b2c3d does not exist in team-4f9a", "x_team.a", false),
         // A coincidence: the resource's own name, a status, or what no service holds.
         ("invalid name: shop", "x_group.a", false),
         ("404: no such region", "x_group.a", false),
@@ -81,6 +88,9 @@ fn a_new_grant_explains_what_is_not_blamed_on_something_else() {
         ("Principal not found", true, false),
         ("invalid runtime: node8.x", false, false),
         ("NoSuchEntity: Policy arn:aws:iam::aws:policy/Redonly does not exist", false, false),
+        ("InsufficientS3BucketPolicyException: Incorrect policy", true, true),
+        ("400: Invalid memory size", false, false),
+        ("InvalidKeyPair.NotFound: The key pair deploykey does not exist", false, false),
         ("400: the quota is used up", false, false),
     ] {
         let role = ["x_role.a"];
@@ -91,19 +101,21 @@ fn a_new_grant_explains_what_is_not_blamed_on_something_else() {
 }
 
 #[test]
-fn only_a_status_and_another_objects_name_show_that_nothing_was_made() {
+#[rustfmt::skip]
+fn what_may_be_the_read_of_a_new_server_does_not_show_that_none_was_made() {
     use {LagLink::*, Request::*};
     for (text, link, expected) in [
         ("400: team-4f9a does not exist", Named, Refused),
-        ("403: denied", Grant, Refused),
+        ("403: missing permission servers.create", Grant, Refused),
+        ("operation error X: CreateServer, StatusCode: 403, AccessDenied", Grant, Refused),
         ("team-4f9a does not exist", Named, Unknown),
+        ("404: server s-1 not found in team-4f9a", Named, Unknown),
         ("404: not found", Mentioned, Unknown),
-        ("404: not found", Grant, Unknown),
+        ("403: missing permission servers.get", Grant, Unknown),
+        ("403: denied", Grant, Unknown),
     ] {
-        let (mut error, address) = (hopeless(), "x_team.a");
-        wait_for(&mut error, &complaint(text), Lag { address, link });
-        assert_eq!(error.action, PatternAction::Retry);
-        assert_eq!(error.cure.unwrap().request, expected, "{text}");
+        let lag = Lag { address: "x_team.a", link };
+        assert_eq!(request(&complaint(text), lag, "x_server"), expected, "{text}");
     }
 }
 

@@ -99,7 +99,8 @@ fn what_was_deleted_by_hand_is_not_made_again(engine: &Engine, approval: Approva
         .run()
         .exited(0);
     let run = project.apply(approval, "");
-    run.told(&format!("changes-by-hand/deleted@{approval:?}"));
+    run.ended("recovered")
+        .said("a further plan of what this run touched");
     assert!(!project.has("key"));
 }
 

@@ -70,3 +70,17 @@ resource "aws_secretsmanager_secret" "db" {
     assert!(project.state().is_tainted("aws_secretsmanager_secret.db"));
     assert_eq!(aws.calls("DeleteSecret"), 0);
 }
+
+#[test]
+fn a_run_that_stops_for_another_error_says_how_to_keep_it() {
+    let hcl = r#"
+resource "aws_secretsmanager_secret" "db" { name = "db-password" }
+
+resource "terraform_data" "broken" {
+  provisioner "local-exec" { command = "false" }
+}"#;
+    let (project, _aws) = staged(&Engine::any(), hcl, "GetResourcePolicy");
+    let run = project.tfw("apply -auto-approve").slow().run();
+    run.because("not-curable")
+        .explained("untaint aws_secretsmanager_secret.db");
+}
