@@ -22,6 +22,7 @@ const LONGEST_TARGETS_BYTES: usize = 512 << 10;
 pub struct Inventory {
     /// The instances of managed resources.
     pub instances: BTreeSet<String>,
+    /// Under a limited selection, only those that the apply is to read.
     data_sources: BTreeSet<String>,
     pub outline: Outline,
     /// The selection leaves out a part of the configuration, which no target may bring back.
@@ -33,13 +34,17 @@ impl Inventory {
     pub fn of(new: &NewPlan, selection: &Selection, outline: Outline) -> Self {
         let planned = new.plan.changes.iter().map(|change| &change.address);
         let read = new.file.saved.state.data_sources.iter().map(|d| &d.address);
-        let all = planned.chain(read);
+        let is_limited = selection.has_targets() || selection.mode == Mode::Destroy;
+        // The state also has those that the selection leaves out.
+        let all = planned.chain(read.filter(|_| !is_limited));
         let is_read = |address: &&String| Address::new(address).is_data_source();
         Self {
             instances: all.clone().filter(|a| is_managed(a)).cloned().collect(),
-            data_sources: all.filter(is_read).cloned().collect(),
+            data_sources: (all.filter(is_read).cloned())
+                .filter(|_| selection.mode != Mode::Destroy)
+                .collect(),
             outline,
-            is_limited: selection.has_targets() || selection.mode == Mode::Destroy,
+            is_limited,
         }
     }
 
@@ -62,7 +67,9 @@ impl Inventory {
         }
         // An output is planned only if all the blocks that it reads are targets.
         let mut others = BTreeMap::new();
-        if !self.is_limited {
+        if self.is_limited {
+            targets.extend(self.data_sources.iter().cloned());
+        } else {
             targets.extend(self.data_sources.iter().map(|a| without_last_key(a).into()));
             others.extend(self.outline.blocks.iter().map(|block| (block.clone(), "")));
         }
@@ -142,7 +149,7 @@ mod tests {
     fn the_users_own_targets_are_not_widened() {
         assert_eq!(
             targets(&["a.new[0]", "a.new[1]", "data.a.b"], &[], true),
-            "a.new[0] a.new[1] a.old[-] module.m.a.in[-]"
+            "a.new[0] a.new[1] a.old[-] module.m.a.in[-] module.m[0].data.a.read[0]"
         );
     }
 
@@ -150,7 +157,7 @@ mod tests {
     fn a_trigger_comes_along_unless_it_is_barred() {
         assert_eq!(
             targets(&["module.m[0].a.in"], &["a.new[1]"], true),
-            "a.new[0] a.old[-] module.m[0].a.in"
+            "a.new[0] a.old[-] module.m[0].a.in module.m[0].data.a.read[0]"
         );
     }
 }

@@ -26,6 +26,8 @@ pub struct Plan {
     pub changed_outputs: Vec<String>,
     /// An output that a target skips is in neither list.
     pub unchanged_outputs: Vec<String>,
+    /// The instances with a condition that only the apply can check.
+    pub unchecked: Vec<String>,
     /// The `configuration` member, as the engine wrote it.
     pub configuration: Value,
     /// The plan invokes actions or defers changes, which tfw does not model.
@@ -79,6 +81,10 @@ impl Plan {
             drift: raw.resource_drift,
             changed_outputs: outputs(true),
             unchanged_outputs: outputs(false),
+            unchecked: (raw.checks.into_iter().flat_map(|check| check.instances))
+                .filter(|instance| instance["status"] != "pass")
+                .filter_map(|instance| Some(instance["address"]["to_display"].as_str()?.to_owned()))
+                .collect(),
             configuration: raw.configuration,
             has_unmodelled_parts: !raw.action_invocations.is_empty()
                 || !raw.deferred_changes.is_empty(),
@@ -169,11 +175,19 @@ struct RawPlan {
     #[serde(default)]
     output_changes: BTreeMap<String, RawOutputChange>,
     #[serde(default)]
+    checks: Vec<RawCheck>,
+    #[serde(default)]
     configuration: Value,
     #[serde(default)]
     action_invocations: Vec<IgnoredAny>,
     #[serde(default)]
     deferred_changes: Vec<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct RawCheck {
+    #[serde(default)]
+    instances: Vec<Value>,
 }
 
 #[derive(Deserialize)]

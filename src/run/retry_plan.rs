@@ -43,10 +43,12 @@ pub async fn make(run: &mut Run<'_>) -> Result<RetryPlan, NoPlan> {
     let in_doubt: Vec<_> = in_doubt.map(str::to_owned).collect();
     // Where no plan was printed, nothing says which changes were waiting for a call that failed.
     let hides_work = run.approved.changes().is_unannounced && !in_doubt.is_empty();
-    if selection.mode == Mode::RefreshOnly || hides_work {
+    // A destroy without a refresh does not read its data sources either, and one may give a token.
+    let has_data = (run.past.state.as_ref()).is_some_and(|left| !left.data_sources.is_empty());
+    let needs_data = selection.mode == Mode::Destroy && has_data;
+    if selection.mode == Mode::RefreshOnly || hides_work || needs_data {
         return with_full_refresh(run).await;
     }
-    // A destroy without a refresh does not read its data sources either.
     let may_need_refresh = !in_doubt.is_empty() || selection.mode == Mode::Destroy;
     let whole = match plan(run, &selection.without_refresh()).await {
         Err(NoPlan::Failed(failed))

@@ -33,15 +33,17 @@ impl<'a> WorkLeft<'a> {
     }
 
     /// The objects of a plan that can take the place of the whole one. A refresh may bring back an
-    /// approved change that the whole plan lacks.
+    /// approved change that the whole plan lacks, and an unchanged object's condition may guard one.
     fn objects(&self, run: &Run) -> Vec<String> {
         let pending = self.whole.plan.pending();
         let undone = run.approved.changes().undone(&run.past.progress);
         let changes = self.whole.plan.changes.iter();
         let moved = changes.filter(|change| change.previous_address.is_some());
+        let guards = self.whole.plan.unchecked.iter();
+        let guards = guards.filter(|address| self.inventory.instances.contains(*address));
         (pending.chain(undone).chain(moved))
             .flat_map(|change| [change.stored_address(), &change.address].map(str::to_owned))
-            .chain(self.in_doubt.iter().cloned())
+            .chain(self.in_doubt.iter().chain(guards).cloned())
             .collect()
     }
 

@@ -6,7 +6,7 @@ use super::traversal::Traversal;
 /// What could not be read is missing.
 #[derive(Debug, Clone, Default)]
 pub struct Outline {
-    /// The resources and the data sources, such as `module.net.data.aws_ami.base`.
+    /// Resources, ephemeral ones too, and data sources, such as `module.net.data.aws_ami.base`.
     pub blocks: Vec<String>,
     /// A resource, and one that its `replace_triggered_by` names.
     pub triggers: Vec<(String, String)>,
@@ -31,7 +31,9 @@ impl Outline {
         for (_, block) in module.all_blocks() {
             let address = match (block.kind.as_str(), &block.labels[..]) {
                 ("resource", [kind, name]) => format!("{prefix}{kind}.{name}"),
-                ("data", [kind, name]) => format!("{prefix}data.{kind}.{name}"),
+                (mode @ ("data" | "ephemeral"), [kind, name]) => {
+                    format!("{prefix}{mode}.{kind}.{name}")
+                }
                 _ => continue,
             };
             let lists = (block.body.blocks_of("lifecycle"))
@@ -47,5 +49,18 @@ impl Outline {
         for (name, called) in &module.calls {
             self.add(called, &format!("{prefix}module.{name}."));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kind_of_block_that_an_output_can_wait_for_is_listed() {
+        let hcl = "resource \"a\" \"b\" {}\ndata \"a\" \"b\" {}\nephemeral \"a\" \"b\" {}";
+        let folder = crate::model::testing::folder_with(&[("main.tf", hcl)]);
+        let blocks = Configuration::load(folder.path()).outline().blocks;
+        assert_eq!(blocks, ["a.b", "data.a.b", "ephemeral.a.b"]);
     }
 }

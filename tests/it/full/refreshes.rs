@@ -131,6 +131,40 @@ fn a_destroy_reads_only_the_object_whose_delete_failed(engine: &Engine) {
 }
 
 #[apply(each_engine)]
+fn a_destroy_reads_the_token_that_a_data_source_gives_again(engine: &Engine) {
+    let hcl = r#"
+variable "endpoint" {}
+data "local_file" "token" { filename = "token" }
+provider "restapi" {
+  uri     = var.endpoint
+  headers = { Token = data.local_file.token.content }
+}
+resource "restapi_object" "one" {
+  path = "/o"
+  data = jsonencode({ id = "one" })
+}
+terraform {
+  required_providers {
+    restapi = { source = "hashicorp/restapi" }
+  }
+}"#;
+    let server =
+        Server::start(
+            |request| match (request.method.as_str(), request.header("token")) {
+                ("DELETE", Some("old")) => Response::new(429, "Too Many Requests"),
+                _ => Response::new(200, r#"{"id":"one"}"#),
+            },
+        );
+    let mut project = Project::new(engine, hcl).with_providers(&["restapi-3.0.0", "local-2.5.3"]);
+    project.set_env("TF_VAR_endpoint", server.url());
+    project.write("token", "old");
+    project.bare("apply -auto-approve").run().exited(0);
+    project.between_attempts("printf new > token");
+    let run = project.tfw("destroy -auto-approve").run();
+    run.ended("recovered").after_attempts(2);
+}
+
+#[apply(each_engine)]
 fn what_a_refresh_finds_gets_into_the_retrys_plan(engine: &Engine) {
     let (project, api, server) = throttling(engine, "POST");
     api.lock().unwrap().meanwhile = Some(("late", json!({"id": "late", "size": "1"})));

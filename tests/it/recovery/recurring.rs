@@ -222,3 +222,47 @@ fn only_the_scope_any_runs_it_again() {
         },
     );
 }
+
+#[apply(each_engine)]
+fn the_condition_of_an_unchanged_resource_still_guards_what_follows_it(engine: &Engine) {
+    let hcl = format!(
+        r#"{BUILD}
+resource "terraform_data" "gate" {{
+  input      = var.release
+  depends_on = [{CONSUMER}]
+}}
+resource "terraform_data" "guard" {{
+  lifecycle {{
+    precondition {{
+      condition     = tostring(terraform_data.gate.output) == "1"
+      error_message = "Not this release."
+    }}
+  }}
+}}
+resource "terraform_data" "deploy" {{
+  input      = "release ${{var.release}}"
+  depends_on = [terraform_data.guard]
+}}"#
+    );
+    let project = Project::settling_over(engine, &hcl);
+    let run = project.apply(Approval::SavedPlan, "");
+    run.ended("failed").after_attempts(2);
+    assert_eq!(project.state().input("terraform_data.deploy"), "release 1");
+}
+
+#[apply(each_engine)]
+fn a_read_among_the_users_own_targets_is_made(engine: &Engine) {
+    let read = r#"
+data "terraform_remote_state" "check" {
+  backend    = "local"
+  config     = { path = "missing.tfstate" }
+  depends_on = [terraform_data.function]
+}"#;
+    let project = Project::settling(engine, &(function("") + read));
+    let run = project.apply(
+        Approval::SavedPlan,
+        "-target=data.terraform_remote_state.check",
+    );
+    run.ended("failed").after_attempts(2);
+    run.finding("data.terraform_remote_state.check");
+}
