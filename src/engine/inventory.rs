@@ -37,12 +37,12 @@ impl Inventory {
         let is_limited = selection.has_targets() || selection.mode == Mode::Destroy;
         // The state also has those that the selection leaves out.
         let all = planned.chain(read.filter(|_| !is_limited));
-        let is_read = |address: &&String| Address::new(address).is_data_source();
+        let is_read = |address: &&String| {
+            selection.mode != Mode::Destroy && Address::new(address).is_data_source()
+        };
         Self {
             instances: all.clone().filter(|a| is_managed(a)).cloned().collect(),
-            data_sources: (all.filter(is_read).cloned())
-                .filter(|_| selection.mode != Mode::Destroy)
-                .collect(),
+            data_sources: all.filter(is_read).cloned().collect(),
             outline,
             is_limited,
         }
