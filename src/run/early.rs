@@ -27,8 +27,11 @@ pub fn note_finished(run: &mut Run, steps: &[ApplyStep]) {
 
 /// Turns each error that the run shows to be early into one that is retried, and marks those that
 /// are retried on hope alone.
-pub fn weigh(run: &mut Run, errors: &mut [Finding], steps: &[ApplyStep]) {
-    let catalog = run.diagnostician().catalog.clone();
+pub fn weigh(run: &Run, errors: &mut [Finding], steps: &[ApplyStep]) {
+    let Some(diagnostician) = &run.diagnostician else {
+        return;
+    };
+    let catalog = &diagnostician.catalog;
     let mut errors: Vec<_> = (errors.iter_mut().filter(|e| catalog.may_be_early(e))).collect();
     for cure in errors.iter_mut().filter_map(|error| error.cure.as_mut()) {
         cure.awaits = Some(Awaited::Nothing);
@@ -40,14 +43,14 @@ pub fn weigh(run: &mut Run, errors: &mut [Finding], steps: &[ApplyStep]) {
     if new.is_empty() {
         return;
     }
-    let configuration = Configuration::load(run.client.invocation.directory());
+    let configuration = diagnostician.configuration();
     let stored = state.objects.iter().chain(&state.data_sources);
     let addresses = Addresses::new(stored.map(|object| object.address.as_str()));
     for error in errors {
         let Some(address) = failed_call(error, steps) else {
             continue;
         };
-        let mut failing = dependencies(&address, &configuration, &addresses);
+        let mut failing = dependencies(&address, configuration, &addresses);
         failing.planned =
             (run.approved.changes().at(&address)).map_or(Value::Null, Change::planned_values);
         let (complaint, is_hoped) = (Complaint::of(error), error.action == PatternAction::Retry);

@@ -17,15 +17,16 @@ pub fn choose(run: &mut Run, half_made: &[String], errors: &[Finding]) {
     if run.settings.retry_scope == Some(Scope::Exact) {
         return;
     }
+    let Some(diagnostician) = &run.diagnostician else {
+        return;
+    };
     for address in half_made {
-        let diagnostician = run.diagnostician();
-        let catalog = diagnostician.catalog.clone();
         let Some(block) = diagnostician.configuration().resource(address) else {
             continue;
         };
         let (prevents_destroy, owes_script) = (block.prevents_destroy(), block.has_create_script());
-        let mut stored = run.past.state.iter().flat_map(|state| &state.objects);
-        let stored = stored.find(|o| o.address == *address && o.deposed.is_none());
+        let mut stored = run.past.state.iter().flat_map(|state| state.at(address));
+        let stored = stored.find(|object| object.deposed.is_none());
         let stored = stored.map_or(Value::Null, |object| object.attributes());
         let planned = (run.approved.changes().at(address)).and_then(|c| c.values.as_ref());
         let object = HalfMade {
@@ -34,7 +35,7 @@ pub fn choose(run: &mut Run, half_made: &[String], errors: &[Finding]) {
             prevents_destroy,
             owes_script,
         };
-        if must_be_kept(&object, errors, catalog.types()) {
+        if must_be_kept(&object, errors, diagnostician.catalog.types()) {
             run.past.to_keep.push(address.clone());
         }
     }

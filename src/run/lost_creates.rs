@@ -9,6 +9,7 @@ use crate::catalog::Finding;
 use crate::engine::NewPlan;
 use crate::model::{Action, Address};
 use crate::parse::ApplyStep;
+use crate::plan::State;
 use crate::policy::exists_once;
 use crate::policy::stop::Stop;
 use crate::policy::uncertain_create::{self, UncertainCreate, is_accepted};
@@ -46,10 +47,10 @@ pub fn sort_out(
 }
 
 /// What to say of the create, if its object seems unable to exist twice.
-fn caution_if_once(run: &mut Run, address: &str) -> Option<String> {
-    let diagnostician = run.diagnostician();
-    let catalog = diagnostician.catalog.clone();
-    let identity = (catalog.types()).identity(Address::new(address).resource_type()?)?;
+fn caution_if_once(run: &Run, address: &str) -> Option<String> {
+    let diagnostician = run.diagnostician.as_ref()?;
+    let identity =
+        (diagnostician.catalog.types()).identity(Address::new(address).resource_type()?)?;
     let trace = (diagnostician.configuration()).trace(address, &NothingKnown::default())?;
     exists_once::is_likely(&identity, run.approved.changes().at(address), &trace)
         .then(|| exists_once::caution(&identity))
@@ -59,9 +60,7 @@ fn caution_if_once(run: &mut Run, address: &str) -> Option<String> {
 /// noted, that is one whose half-made object a refresh did not find: it may just be early.
 pub fn require_proof(run: &mut Run, new: &NewPlan) -> Result<(), Stop> {
     let past = &mut run.past;
-    let stored = past.state.iter().flat_map(|state| &state.objects);
-    let stored = stored.filter(|object| object.tainted && object.deposed.is_none());
-    let stored: HashSet<_> = stored.map(|object| object.address.as_str()).collect();
+    let stored = (past.state.as_ref()).map_or_else(HashSet::new, State::tainted_addresses);
     (past.lost_creates).retain(|a| !past.progress.of(a).is_created() && !stored.contains(&**a));
     let created = new.plan.pending().filter(|c| c.action == Action::Create);
     let vanished = created.map(|change| &change.address).filter(|address| {

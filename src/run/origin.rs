@@ -15,18 +15,18 @@ use crate::policy::evidence::Objects;
 use crate::policy::origin::{self, ApplyFacts, WrittenObject};
 use crate::policy::timeline::{FileAge, Timeline};
 use crate::source::inputs::{Input, ResourceInputs};
-use crate::source::{Configuration, locked_versions};
 
 /// Gives each inconsistent plan among the attempt's errors its origin.
 pub fn trace(run: &Run, attempt: &EndedAttempt, errors: &mut [Finding]) {
-    if !errors.iter().any(origin::is_traceable) {
+    let is_needed = errors.iter().any(origin::is_traceable);
+    let Some(diagnostician) = run.diagnostician.as_ref().filter(|_| is_needed) else {
         return;
-    }
+    };
     let (reading, directory) = (&attempt.finished.reading, run.client.invocation.directory());
     let no_state = State::default();
     let state = run.past.state.as_ref().unwrap_or(&no_state);
     let objects = Objects::new(&[], state, state);
-    let configuration = Configuration::load(directory);
+    let configuration = diagnostician.configuration();
     let known = RunValues {
         variables: &variables(run),
         workspace: run.client.workdir.workspace(),
@@ -47,7 +47,7 @@ pub fn trace(run: &Run, attempt: &EndedAttempt, errors: &mut [Finding]) {
     let mut facts = ApplyFacts {
         plan: approved.unwrap_or(&announced),
         addresses: Addresses::new(finished.map(|step| step.address.as_str())),
-        versions: locked_versions(directory),
+        versions: diagnostician.context.provider_versions.clone(),
         written: Default::default(),
         traces: Default::default(),
         named_files: Default::default(),

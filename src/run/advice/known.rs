@@ -1,7 +1,6 @@
 //! The variables and objects that the configuration's expressions refer to, after a failure.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
@@ -82,17 +81,5 @@ impl KnownValues for KnownToRun<'_> {
         };
         let addresses = self.addresses.matching(reference);
         addresses.into_iter().map(open).collect()
-    }
-
-    fn fileset(&self, _: &Path, _: &str) -> Vec<String> {
-        Vec::new()
-    }
-
-    fn current_folder(&self) -> Option<PathBuf> {
-        None
-    }
-
-    fn home_folder(&self) -> Option<PathBuf> {
-        None
     }
 }

@@ -17,11 +17,21 @@ pub trait KnownValues {
     fn workspace(&self) -> &str;
     /// The attributes of each instance that `reference` stands for.
     fn objects(&self, reference: &Reference) -> Vec<Value>;
-    /// What `fileset` returns.
-    fn fileset(&self, folder: &Path, pattern: &str) -> Vec<String>;
-    /// What `path.cwd` and `~` stand for.
-    fn current_folder(&self) -> Option<PathBuf>;
-    fn home_folder(&self) -> Option<PathBuf>;
+
+    /// What `fileset` returns. Only a search for files needs this and the two folders.
+    fn fileset(&self, _folder: &Path, _pattern: &str) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// What `path.cwd` stands for.
+    fn current_folder(&self) -> Option<PathBuf> {
+        None
+    }
+
+    /// What `~` stands for.
+    fn home_folder(&self) -> Option<PathBuf> {
+        None
+    }
 }
 
 pub struct InputSearch<'k> {
@@ -69,17 +79,5 @@ impl KnownValues for NothingKnown {
 
     fn objects(&self, _: &Reference) -> Vec<Value> {
         Vec::new()
-    }
-
-    fn fileset(&self, _: &Path, _: &str) -> Vec<String> {
-        Vec::new()
-    }
-
-    fn current_folder(&self) -> Option<PathBuf> {
-        None
-    }
-
-    fn home_folder(&self) -> Option<PathBuf> {
-        None
     }
 }
