@@ -107,7 +107,7 @@ impl SavedPlan {
         Self::unpack(BufReader::new(File::open(path)?))
     }
 
-    fn unpack(mut file: impl BufRead + Seek) -> Result<Self> {
+    pub fn unpack(mut file: impl BufRead + Seek) -> Result<Self> {
         let is_json = file.fill_buf()?.starts_with(b"{");
         ensure!(!is_json, "it is encrypted, or only points at a remote run");
         let mut archive = ZipArchive::new(file).context("it is not a plan file")?;

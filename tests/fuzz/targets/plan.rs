@@ -9,7 +9,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             change.known_differences();
         }
     }
-    if let Ok(state) = State::parse(bytes) {
+    if let Ok(state) = State::read(bytes) {
         state.tainted_addresses();
     }
 });

@@ -2,5 +2,5 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let _ = tfw::engine::SavedPlan::from_bytes(bytes);
+    let _ = tfw::engine::SavedPlan::unpack(std::io::Cursor::new(bytes));
 });
