@@ -58,6 +58,16 @@ pub struct Layer {
     #[serde(alias = "fail_on_changes")]
     pub fail_on_changes: Option<bool>,
 
+    /// Run a plain `init`, once, when the error says that one is needed
+    #[arg(long, value_name = "BOOL", value_parser = parse_switch)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[serde(alias = "auto_init")]
+    pub auto_init: Option<bool>,
+
+    /// The folder that keeps recent runs, or off [default: $XDG_STATE_HOME/tfw]
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub history: Option<PathBuf>,
+
     /// Write the run record to this file, as JSON, however the run ends
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
@@ -92,6 +102,8 @@ impl Layer {
             retry_uncertain: parse_variable(get, "TFW_RETRY_UNCERTAIN", parse_uncertain)?,
             verify: parse_variable(get, "TFW_VERIFY", parse_choice)?,
             fail_on_changes: parse_variable(get, "TFW_FAIL_ON_CHANGES", parse_switch)?,
+            auto_init: parse_variable(get, "TFW_AUTO_INIT", parse_switch)?,
+            history: get("TFW_HISTORY").map(PathBuf::from),
             report: get("TFW_REPORT").map(PathBuf::from),
             patterns: get("TFW_PATTERNS").map(PathBuf::from),
             ci: parse_variable(get, "TFW_CI", parse_choice)?,
@@ -111,6 +123,8 @@ impl Layer {
             retry_uncertain: self.retry_uncertain.or(lower.retry_uncertain),
             verify: self.verify.or(lower.verify),
             fail_on_changes: self.fail_on_changes.or(lower.fail_on_changes),
+            auto_init: self.auto_init.or(lower.auto_init),
+            history: self.history.or(lower.history),
             report: self.report.or(lower.report),
             patterns: self.patterns.or(lower.patterns),
             ci: self.ci.or(lower.ci),

@@ -1,5 +1,6 @@
 //! Reads `.tfw.toml`, and lays the three sources over the defaults.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -27,6 +28,8 @@ impl Settings {
             Some(folder) => search.admit(&folder).then_some(folder),
             None => search.patterns_folder(),
         };
+        chosen.history =
+            (chosen.history).or_else(|| default_history(|name| std::env::var_os(name)));
         let folder = chosen.patterns.as_deref();
         let ignored_patterns = folder.map(|folder| search.foreign_patterns(folder));
         Ok(Self {
@@ -71,6 +74,8 @@ impl From<Layer> for Settings {
             retry_uncertain: chosen.retry_uncertain.unwrap_or(RetryUncertain::NONE),
             verify: chosen.verify.or(implied).unwrap_or(Verify::Recovered),
             fail_on_changes,
+            auto_init: chosen.auto_init.unwrap_or(false),
+            history: chosen.history.filter(|folder| !is_off(folder)),
             report: chosen.report,
             patterns: chosen.patterns,
             ignored_patterns: Vec::new(),
@@ -82,6 +87,23 @@ impl From<Layer> for Settings {
             loosened: None,
         }
     }
+}
+
+/// Whether the value of `history` turns it off. `./off` is a folder.
+fn is_off(history: &Path) -> bool {
+    history.as_os_str().eq_ignore_ascii_case("off")
+}
+
+/// The user's folder for tfw's state. A relative path would lead into the project, so it counts as
+/// unset.
+fn default_history(variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {
+    let folder = |name| {
+        variable(name)
+            .map(PathBuf::from)
+            .filter(|p| p.is_absolute())
+    };
+    let state = folder("XDG_STATE_HOME").or_else(|| Some(folder("HOME")?.join(".local/state")))?;
+    Some(state.join("tfw"))
 }
 
 /// A sentence that names the safety settings which the file loosens. `given` holds the flags and
@@ -140,6 +162,9 @@ fn parse_file(text: &str, path: &Path) -> Result<Layer> {
     let folder = path.parent().unwrap_or(Path::new(""));
     layer.report = layer.report.map(|path| folder.join(path));
     layer.patterns = layer.patterns.map(|path| folder.join(path));
+    if let Some(history) = layer.history.as_mut().filter(|history| !is_off(history)) {
+        *history = folder.join(&history);
+    }
     Ok(layer)
 }
 
@@ -218,6 +243,21 @@ mod tests {
         let error = parse("quiet = true\nmax-delay = 5").unwrap_err();
         let start = "/repo/.tfw.toml:2: give a time";
         assert!(error.to_string().starts_with(start), "{error}");
+    }
+
+    #[test]
+    fn the_history_is_a_folder_or_off() {
+        let in_file = |text| Settings::from(parse(text).unwrap()).history;
+        assert_eq!(in_file("history = 'off'"), None);
+        assert_eq!(in_file("history = 'runs'"), Some("/repo/runs".into()));
+        for (state, home, expected) in [
+            ("/s", "/h", Some("/s/tfw")),
+            ("s", "/h", Some("/h/.local/state/tfw")),
+            ("", "", None),
+        ] {
+            let variable = |name: &str| Some(if name == "HOME" { home } else { state }.into());
+            assert_eq!(default_history(variable), expected.map(PathBuf::from));
+        }
     }
 
     #[test]

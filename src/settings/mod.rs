@@ -28,6 +28,9 @@ pub struct Settings {
     pub retry_uncertain: RetryUncertain,
     pub verify: Verify,
     pub fail_on_changes: bool,
+    pub auto_init: bool,
+    /// The folder of the run history. None if it is off, or if the user has no home.
+    pub history: Option<PathBuf>,
     pub report: Option<PathBuf>,
     /// The folder of the team's patterns, if there is one.
     pub patterns: Option<PathBuf>,
