@@ -46,7 +46,7 @@ pub enum OwnCommand {
         #[arg(long, value_enum, default_value = "text")]
         format: ExplainFormat,
     },
-    /// Show or make the edits that end perpetual diffs; never applies
+    /// Show or write imports, moved blocks and edits that end perpetual diffs; never applies
     Fix(FixArgs),
     /// List, show and check the errors that tfw knows
     #[command(subcommand)]
@@ -79,6 +79,9 @@ pub enum ExplainFormat {
 
 #[derive(Debug, Args)]
 pub struct FixArgs {
+    /// The run record to work from; - is stdin [default: the recent runs of this configuration]
+    #[arg(long, value_name = "RECORD")]
+    pub from: Option<PathBuf>,
     /// Plan with the edits, and make those that work
     #[arg(long)]
     pub write: bool,

@@ -1,4 +1,4 @@
-//! `tfw fix`: the edits that end a plan's perpetual diffs.
+//! `tfw fix`: the edits that the last run and a new plan call for.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -7,6 +7,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::definition::FixArgs;
 use super::output::{print, warn};
+use super::report::read_record;
 use crate::engine::{Engine, Invocation, Mode, chdir_of};
 use crate::fix::{FixOptions, fix};
 use crate::settings::{Layer, Settings};
@@ -21,7 +22,8 @@ pub fn run(args: FixArgs, options: Layer, chdir: Option<&Path>) -> Result<u8> {
         write: args.write,
         allow_unsafe: args.allow_unsafe,
     };
-    let fixes = fix(engine, invocation, &settings, options)?;
+    let past = Vec::from_iter(args.from.as_deref().map(read_record).transpose()?);
+    let fixes = fix(engine, invocation, &settings, options, &past)?;
     print(&fixes.patch)?;
     Ok(u8::from(args.check && fixes.edits > 0))
 }

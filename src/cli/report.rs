@@ -6,9 +6,14 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use crate::report::{self, Format};
+use crate::report::{self, Format, Record};
 
 pub fn run(file: &Path, format: Format) -> Result<String> {
+    Ok((format.render)(&read_record(file)?))
+}
+
+/// The record in a file, or on stdin for `-`.
+pub fn read_record(file: &Path) -> Result<Record> {
     let context = || format!("cannot read {}", file.display());
     let mut bytes = Vec::new();
     let read = match file == Path::new("-") {
@@ -16,6 +21,5 @@ pub fn run(file: &Path, format: Format) -> Result<String> {
         false => File::open(file).and_then(|mut file| file.read_to_end(&mut bytes)),
     };
     read.with_context(context)?;
-    let record = report::parse(&bytes).with_context(context)?;
-    Ok((format.render)(&record))
+    report::parse(&bytes).with_context(context)
 }

@@ -1,25 +1,26 @@
 //! `tfw fix`: plan, plan again with edits, and write those that work. It never applies.
 
+mod diffs;
 mod fixer;
 mod patch;
+mod remark;
 mod summary;
-mod trials;
+pub mod trials;
 
-use std::path::Path;
-
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::catalog::Catalog;
 use crate::diagnose::{Diagnostician, EngineInfo};
 use crate::engine::{Client, Engine, Invocation, PlanFailure, Selection};
-use crate::perpetual::{self, Problem, Search, SourceRemedy};
-use crate::report::{Console, Redactor, hide_inputs, text};
+use crate::perpetual::{SourceRemedy, revisions};
+use crate::report::{Console, Record, Redactor, hide_inputs, text};
 use crate::settings::Settings;
-use crate::source::{Configuration, Readers, Splice, rewrite};
+use crate::source::{Configuration, rewrite};
 pub use fixer::FixOptions;
 use fixer::Fixer;
 use patch::Patch;
-use summary::FixSummary;
+use remark::Remark;
+use trials::Trials;
 
 pub struct Fixes {
     /// A unified diff, which may leave edits out.
@@ -27,11 +28,13 @@ pub struct Fixes {
     pub edits: usize,
 }
 
+/// Finds the edits. `past` holds the records of earlier runs, newest first.
 pub fn fix(
     engine: Engine,
     invocation: Invocation,
     settings: &Settings,
     options: FixOptions,
+    past: &[Record],
 ) -> Result<Fixes> {
     let catalog = Catalog::load(settings)?;
     let mut runtime = tokio::runtime::Builder::new_current_thread();
@@ -44,7 +47,7 @@ pub fn fix(
             redactor: Redactor::default(),
             options,
         };
-        let outcome = fixer.run(catalog).await;
+        let outcome = fixer.run(catalog, past).await;
         outcome.map_err(|error| match error.is::<crate::engine::NotFound>() {
             true => error,
             false => anyhow::Error::msg(fixer.redactor.text(&format!("{error:#}"))),
@@ -53,7 +56,7 @@ pub fn fix(
 }
 
 impl Fixer {
-    async fn run(&mut self, catalog: Catalog) -> Result<Fixes> {
+    async fn run(&mut self, catalog: Catalog, past: &[Record]) -> Result<Fixes> {
         let (invocation, workdir) = (&self.client.invocation, &self.client.workdir);
         hide_inputs(&mut self.redactor, invocation, workdir);
         ensure!(
@@ -67,53 +70,41 @@ impl Fixer {
         let configuration = Configuration::load(&directory);
         let plan = self.plan("planning").await;
         let version = plan.as_ref().ok().and_then(|p| p.engine_version.clone());
-        let engine = EngineInfo::new(self.client.is_opentofu, version.clone());
+        let engine = EngineInfo::new(self.client.is_opentofu, version);
         let diagnostician = Diagnostician::new(catalog, &engine, &directory);
         let plan = plan.map_err(|failure| self.explain(failure, &diagnostician))?;
 
-        let mut findings =
-            perpetual::in_plan(&plan, &diagnostician.catalog, &diagnostician.context);
-        perpetual::point_at_source(&mut findings, &configuration);
-        let readers = Readers::default();
-        let (mut problems, mut withheld) = (Vec::new(), Vec::new());
-        for finding in findings {
-            let mut remedies = perpetual::remedies(&finding, &configuration, &readers);
-            (remedies.iter_mut()).for_each(|remedy| note_link(remedy, &directory));
-            let is_allowed = |r: &SourceRemedy| {
-                !r.touches_download() && (r.is_safe() || self.options.allow_unsafe)
-            };
-            let (allowed, others) = remedies.into_iter().partition(is_allowed);
-            problems.push(Problem::new(finding, allowed));
-            withheld.push(others);
-        }
-        let mut search = Search::new(problems, plan);
-        if self.options.write {
-            let version = version.unwrap_or_default();
-            let proof = trials::try_edits(self, &mut search, &version, &inputs);
-            (proof.await).map_err(|error| anyhow::anyhow!("{error:#}\nNo edit was kept."))?;
-            rewrite(&search.kept_revisions())?;
-        } else {
-            search.assume_success();
-        }
-        let patch = Patch::of(&search.kept, self.client.invocation.chdir(), &self.redactor);
-        let summary = FixSummary {
-            search: &search,
-            withheld: &withheld,
-            patch: &patch,
-            redactor: &self.redactor,
-            options: self.options,
+        let mut trials = Trials::new(self, &configuration, &diagnostician, past, plan, &inputs);
+        let stages = async {
+            let mut remarks = Vec::new();
+            remarks.extend(diffs::end(&mut trials).await?);
+            trials.require_proofs_to_hold().map(|()| remarks)
         };
-        summary.tell(&mut self.console);
+        let remarks = (stages.await).map_err(|error| anyhow!("{error:#}\nNo edit was kept."))?;
+        trials.fixer.conclude(&trials.kept, &remarks)
+    }
+
+    /// Writes the edits if that was asked for, and says what there is to say.
+    fn conclude(&mut self, edits: &[SourceRemedy], remarks: &[Remark]) -> Result<Fixes> {
+        if self.options.write {
+            rewrite(&revisions(edits).context("the edits collide, so none was made")?)?;
+        }
+        if remarks.is_empty() {
+            (self.console).comment("the plan holds no perpetual diff, so there is nothing to fix.");
+        }
+        (remarks.iter()).for_each(|remark| remark.tell(&mut self.console, &self.redactor));
+        let patch = Patch::of(edits, self.client.invocation.chdir(), &self.redactor);
+        patch.tell(&mut self.console, &self.redactor, self.options.write);
         Ok(Fixes {
             patch: patch.text,
-            edits: search.kept.len(),
+            edits: edits.len(),
         })
     }
 
     /// Shows why a silent plan failed, and returns the error to end with.
     fn explain(&self, failure: PlanFailure, diagnostician: &Diagnostician) -> anyhow::Error {
         let reading = match failure {
-            _ if self.client.is_interrupted() => return anyhow::anyhow!("interrupted"),
+            _ if self.client.is_interrupted() => return anyhow!("interrupted"),
             PlanFailure::Unreadable(error) => return error.context("cannot read the plan"),
             PlanFailure::Failed(failure) => failure.finished.reading,
         };
@@ -122,23 +113,10 @@ impl Fixer {
         let explained = text::full(&findings, self.console.width());
         self.console.show(&explained);
         let summary = (findings.first()).map_or("no reason given", |first| &first.summary);
-        anyhow::anyhow!(
+        anyhow!(
             "the plan failed ({summary}), so nothing was edited\n\
              `tfw plan` shows the engine's output. Give its arguments as in \
              `tfw fix -- -var-file=prod.tfvars`."
         )
-    }
-}
-
-/// Marks an edit as shared if it is to a local, a default or a variable's value in a file that is
-/// linked in from another folder, which is there to be read by several configurations.
-fn note_link(remedy: &mut SourceRemedy, directory: &Path) {
-    let is_linked = |splice: &&Splice| {
-        let named = directory.join(&splice.file.name);
-        let folder = named.parent().and_then(|folder| folder.canonicalize().ok());
-        splice.is_in_a_definition() && folder.as_deref() != splice.file.path.parent()
-    };
-    if let Some(splice) = remedy.splices.iter().find(is_linked) {
-        remedy.shared = Some(format!("{} is linked from elsewhere", splice.file.name));
     }
 }

@@ -6,15 +6,15 @@ use similar::udiff::UnifiedDiffHunk;
 use similar::{DiffOp, TextDiff};
 
 use crate::perpetual::SourceRemedy;
-use crate::report::Redactor;
-use crate::source::{Revision, SourceFile, normalised, revise, subjects_in};
+use crate::report::{Console, Redactor, text};
+use crate::source::{Revision, SourceFile, normalised, revise, snippet, subjects_in};
 
 pub struct Patch<'a> {
     pub text: String,
     /// The edits whose lines hold more than may be shown. A diff has whole lines.
-    pub left_out: Vec<&'a SourceRemedy<'a>>,
+    left_out: Vec<&'a SourceRemedy<'a>>,
     /// Some edit is not followed by a line of context, which `git apply` has to be told.
-    pub lacks_context: bool,
+    lacks_context: bool,
 }
 
 impl<'a> Patch<'a> {
@@ -33,7 +33,11 @@ impl<'a> Patch<'a> {
         let splices = shown.iter().flat_map(|remedy| &remedy.splices);
         for revision in revise(splices).unwrap_or_default() {
             let path = normalised(&chdir.unwrap_or(Path::new("")).join(&revision.file.name));
-            patch.text += &format!("--- a/{0}\n+++ b/{0}\n", path.display());
+            let old = match revision.file.is_new {
+                true => "/dev/null".to_owned(),
+                false => format!("a/{}", path.display()),
+            };
+            patch.text += &format!("--- {old}\n+++ b/{}\n", path.display());
             patch.add_hunks(&revision, redactor);
         }
         patch
@@ -60,6 +64,21 @@ impl<'a> Patch<'a> {
                 }
             }
             self.text += &UnifiedDiffHunk::new(steps, &diff, true).to_string();
+        }
+    }
+
+    /// Shows the edits that the diff leaves out, and says how to apply it if that is unusual.
+    pub fn tell(&self, console: &mut Console, redactor: &Redactor, is_written: bool) {
+        for remedy in &self.left_out {
+            console.tell(match is_written {
+                true => "this edit is not in the diff, since its line holds another value:",
+                false => "this edit is not in the diff, since its line holds another value; `--write` makes it:",
+            });
+            let edit = snippet::render_edit(&remedy.describe(), &remedy.splices);
+            console.show(&text::snippet(&redactor.text(&edit)));
+        }
+        if self.lacks_context && !is_written {
+            console.comment("the diff applies with `patch -p1` or `git apply --unidiff-zero`.");
         }
     }
 }

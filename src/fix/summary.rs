@@ -1,38 +1,32 @@
-//! What `tfw fix` says: which edits it found, and why any perpetual diff has none.
+//! What `tfw fix` says of perpetual diffs: which edits it found, and why any has none.
 
 use super::fixer::FixOptions;
-use super::patch::Patch;
+use super::remark::{Remark, list};
 use crate::catalog::Finding;
 use crate::perpetual::{Problem, Rejection, Search, SourceRemedy};
-use crate::report::{Console, Redactor, counted, text};
-use crate::source::snippet;
+use crate::report::counted;
 
 pub struct FixSummary<'a> {
     pub search: &'a Search<'a>,
     /// For each problem, the edits that were not allowed.
     pub withheld: &'a [Vec<SourceRemedy<'a>>],
-    pub patch: &'a Patch<'a>,
-    pub redactor: &'a Redactor,
     pub options: FixOptions,
 }
 
 impl FixSummary<'_> {
-    pub fn tell(&self, console: &mut Console) {
+    pub fn remarks(&self) -> Vec<Remark> {
         let problems = self.search.problems.iter().zip(self.withheld);
         let (solved, open): (Vec<_>, Vec<_>) = problems.partition(|(problem, _)| problem.is_solved);
-        if solved.is_empty() && open.is_empty() {
-            return console
-                .comment("the plan holds no perpetual diff, so there is nothing to fix.");
-        }
+        let mut remarks = Vec::new();
         if !open.is_empty() {
             let advice = open.iter().map(|(problem, _)| self.advice(problem));
-            console.show(&text::full(&advice.collect::<Vec<_>>(), console.width()));
+            remarks.push(Remark::Advice(advice.collect()));
             let reasons = open.iter().map(|(p, withheld)| why_open(p, withheld));
             let message = list(
                 &format!("no edit for {}:", counted(open.len(), "perpetual diff")),
                 reasons,
             );
-            console.tell(&self.redactor.text(&message));
+            remarks.push(Remark::Open(message));
         }
         if !solved.is_empty() {
             let diffs = counted(solved.len(), "perpetual diff");
@@ -41,24 +35,14 @@ impl FixSummary<'_> {
                 false => format!("found edits for {diffs}; add `--write` to make and check them."),
             };
             let lines = solved.iter().map(|(problem, _)| self.how_solved(problem));
-            console.comment(&self.redactor.text(&list(&headline, lines)));
+            remarks.push(Remark::Done(list(&headline, lines)));
         }
-        for remedy in &self.patch.left_out {
-            console.tell(match self.options.write {
-                true => "this edit is not in the diff, since its line holds another value:",
-                false => "this edit is not in the diff, since its line holds another value; `--write` makes it:",
-            });
-            let edit = snippet::render_edit(&remedy.describe(), &remedy.splices);
-            console.show(&text::snippet(&self.redactor.text(&edit)));
-        }
-        if self.patch.lacks_context && !self.options.write {
-            console.comment("the diff applies with `patch -p1` or `git apply --unidiff-zero`.");
-        }
+        remarks
     }
 
     /// The finding, without the step that sends the reader to this very command.
     fn advice(&self, problem: &Problem) -> Finding {
-        let mut finding = self.redactor.finding(&problem.finding);
+        let mut finding = problem.finding.clone();
         (finding.next_steps).retain(|step| !step.starts_with("`tfw fix"));
         finding
     }
@@ -104,8 +88,4 @@ fn subject(problem: &Problem) -> String {
     let address = problem.finding.address.as_deref().unwrap_or_default();
     let attribute = problem.finding.attribute.as_deref().unwrap_or_default();
     format!("{address}.{attribute}")
-}
-
-fn list(headline: &str, lines: impl Iterator<Item = String>) -> String {
-    lines.fold(headline.to_owned(), |text, line| text + "\n  " + &line)
 }

@@ -1,86 +1,172 @@
-//! Plans with edits that exist only in a mirror of the configuration.
+//! The edits kept so far, and plans with further ones that exist only in a mirror of the
+//! configuration.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::fixer::Fixer;
+use crate::diagnose::Diagnostician;
 use crate::engine::{Fingerprint, Invocation, PlanFailure};
-use crate::perpetual::Search;
+use crate::parse::Reading;
+use crate::perpetual::{SourceRemedy, revisions};
 use crate::plan::Plan;
 use crate::process::PrivateFolder;
-use crate::source::{Revision, mirror};
-
-/// A plan, or the engine's error.
-type TrialPlan = Result<Plan, String>;
+use crate::report::Record;
+use crate::source::{Configuration, mirror};
 
 const NO_COPY: &str = "cannot copy the configuration to the temporary folder";
 
-/// Plans with each set of edits that the search proposes. `version` is the engine's, and `inputs`
-/// are those of the first plan.
-pub async fn try_edits(
-    fixer: &mut Fixer,
-    search: &mut Search<'_>,
-    version: &str,
-    inputs: &Fingerprint,
-) -> Result<()> {
-    require_unchanged(fixer, inputs)?;
-    // Every trial is in one place, so that its path makes no difference between them.
-    let mut private = PrivateFolder::default();
-    let top = private.new_path("mirror").context(NO_COPY)?;
-    let mut has_control = false;
-    while let Some(revisions) = search.next_trial() {
-        let trial = plan_with(fixer, &revisions, &top, version).await?;
-        // The mirror's own path may be to blame, as with `abspath(path.module)`. A plan
-        // there without the edits tells.
-        if !has_control && !trial.as_ref().is_ok_and(|plan| search.adds_nothing(plan)) {
-            has_control = true;
-            let control = plan_with(fixer, &search.kept_revisions(), &top, version).await?;
-            search.compare_with(control.map_err(|error| {
-                anyhow!("a copy of the configuration cannot be planned ({error})")
-            })?);
+pub struct Trials<'a> {
+    pub fixer: &'a mut Fixer,
+    pub configuration: &'a Configuration,
+    pub diagnostician: &'a Diagnostician,
+    /// The records of earlier runs, newest first.
+    pub past: &'a [Record],
+    pub kept: Vec<SourceRemedy<'a>>,
+    /// The plan with the kept edits.
+    pub plan: Plan,
+    /// Whether `plan` was made in the mirror, as the trials are.
+    is_mirrored: bool,
+    /// What the first plan read.
+    inputs: &'a Fingerprint,
+    private: PrivateFolder,
+    /// The place of every trial, so that its path makes no difference between them.
+    top: Option<PathBuf>,
+}
+
+/// What the engine printed when a trial's plan failed.
+pub struct FailedTrial(pub Box<Reading>);
+
+impl FailedTrial {
+    pub fn summary(&self) -> &str {
+        (self.0.diagnostics.first()).map_or("no reason given", |error| &error.summary)
+    }
+}
+
+impl<'a> Trials<'a> {
+    pub fn new(
+        fixer: &'a mut Fixer,
+        configuration: &'a Configuration,
+        diagnostician: &'a Diagnostician,
+        past: &'a [Record],
+        plan: Plan,
+        inputs: &'a Fingerprint,
+    ) -> Self {
+        Self {
+            fixer,
+            configuration,
+            diagnostician,
+            past,
+            kept: Vec::new(),
+            plan,
+            is_mirrored: false,
+            inputs,
+            private: PrivateFolder::default(),
+            top: None,
         }
-        search.judge(trial);
     }
-    require_unchanged(fixer, inputs)
-}
 
-/// Requires the configuration to be unchanged, or the plans prove nothing of it.
-fn require_unchanged(fixer: &Fixer, inputs: &Fingerprint) -> Result<()> {
-    let now = fixer.client.workdir.fingerprint(&fixer.client.invocation);
-    match inputs.differences(&now).join(", ").as_str() {
-        "" => Ok(()),
-        changed => bail!("{changed}: something else changed it meanwhile"),
+    /// Plans with the kept edits and these.
+    pub async fn plan_with(
+        &mut self,
+        edits: &[SourceRemedy<'a>],
+    ) -> Result<Result<Plan, FailedTrial>> {
+        if self.top.is_none() {
+            self.require_unchanged()?;
+            self.top = Some(self.private.new_path("mirror").context(NO_COPY)?);
+        }
+        let top = self.top.as_deref().context(NO_COPY)?;
+        let revisions = revisions(&[&self.kept, edits].concat()).context("the edits collide")?;
+        let fixer = &mut *self.fixer;
+        let typed = fixer.client.invocation.clone();
+        let directory = mirror(typed.directory(), &revisions, top).context(NO_COPY)?;
+        // `-chdir` leaves `path.cwd` as it is, but came only with 0.14.
+        let home = std::env::current_dir()?;
+        let version = self.diagnostician.context.engine_version.as_deref();
+        match version.is_some_and(|v| v.starts_with("0.12.") || v.starts_with("0.13.")) {
+            true => std::env::set_current_dir(&directory)?,
+            false => fixer.client.invocation = moved(&typed, &directory),
+        }
+        let plan = fixer.plan("planning with the edits").await;
+        fixer.client.invocation = typed;
+        std::env::set_current_dir(home)?;
+        std::fs::remove_dir_all(top).context(NO_COPY)?;
+        ensure!(!fixer.client.is_interrupted(), "interrupted");
+        match plan {
+            Ok(plan) => Ok(Ok(plan)),
+            Err(PlanFailure::Unreadable(error)) => Err(error),
+            Err(PlanFailure::Failed(call)) => Ok(Err(FailedTrial(call.finished.reading.into()))),
+        }
     }
-}
 
-async fn plan_with(
-    fixer: &mut Fixer,
-    revisions: &[Revision<'_>],
-    top: &Path,
-    version: &str,
-) -> Result<TrialPlan> {
-    let typed = fixer.client.invocation.clone();
-    let directory = mirror(typed.directory(), revisions, top).context(NO_COPY)?;
-    // `-chdir` leaves `path.cwd` as it is, but came only with 0.14.
-    let home = std::env::current_dir()?;
-    match version.starts_with("0.12.") || version.starts_with("0.13.") {
-        true => std::env::set_current_dir(&directory)?,
-        false => fixer.client.invocation = moved(&typed, &directory),
+    /// Keeps these edits. `plan` is the one that was made with exactly them.
+    pub fn keep(&mut self, edits: Vec<SourceRemedy<'a>>, plan: Plan) {
+        self.kept.extend(edits);
+        (self.plan, self.is_mirrored) = (plan, true);
     }
-    let plan = fixer.plan("planning with the edits").await;
-    fixer.client.invocation = typed;
-    std::env::set_current_dir(home)?;
-    std::fs::remove_dir_all(top).context(NO_COPY)?;
-    ensure!(!fixer.client.is_interrupted(), "interrupted");
-    match plan {
-        Ok(plan) => Ok(Ok(plan)),
-        Err(PlanFailure::Unreadable(error)) => Err(error),
-        Err(PlanFailure::Failed(failure)) => {
-            let error = failure.finished.reading.diagnostics.first();
-            let summary = error.map_or("no reason given", |error| &error.summary);
-            Ok(Err(summary.to_owned()))
+
+    /// Keeps as many of `candidates` as work, and returns the others with the reason. All are tried
+    /// at once, and a batch that fails is tried in halves. `objection` is given a batch, the plan
+    /// without it and the trial, and says what is wrong, if anything.
+    pub async fn keep_proved<T, Why>(
+        &mut self,
+        candidates: Vec<T>,
+        edit: impl Fn(&T) -> SourceRemedy<'a>,
+        objection: impl Fn(&[T], &Plan, Result<&Plan, &FailedTrial>) -> Option<Why>,
+    ) -> Result<(Vec<T>, Vec<(T, Why)>)> {
+        let (mut proved, mut rejected) = (Vec::new(), Vec::new());
+        let mut batches = Vec::from_iter(Some(candidates).filter(|all| !all.is_empty()));
+        while let Some(mut batch) = batches.pop() {
+            let edits: Vec<_> = batch.iter().map(&edit).collect();
+            let trial = self.plan_with(&edits).await?;
+            let mut why = objection(&batch, &self.plan, trial.as_ref());
+            if why.is_some() && self.take_control().await? {
+                why = objection(&batch, &self.plan, trial.as_ref());
+            }
+            match (why, trial) {
+                (None, Ok(plan)) => {
+                    self.keep(edits, plan);
+                    proved.extend(batch);
+                }
+                (None, Err(failure)) => bail!("a plan failed ({})", failure.summary()),
+                (Some(why), _) if batch.len() == 1 => rejected.extend(batch.pop().zip(Some(why))),
+                (Some(_), _) => {
+                    let later = batch.split_off(batch.len() / 2);
+                    batches.extend([later, batch]);
+                }
+            }
+        }
+        Ok((proved, rejected))
+    }
+
+    /// Makes `plan` again in the mirror, unless it was made there, and says whether it did. When a
+    /// trial fails, the mirror's own path may be to blame, as with `abspath(path.module)`.
+    pub async fn take_control(&mut self) -> Result<bool> {
+        if self.is_mirrored {
+            return Ok(false);
+        }
+        let control = self.plan_with(&[]).await?.map_err(|failure| {
+            let error = failure.summary();
+            anyhow!("a copy of the configuration cannot be planned ({error})")
+        })?;
+        self.keep(Vec::new(), control);
+        Ok(true)
+    }
+
+    /// Requires that the trials, if there were any, still speak for the configuration.
+    pub fn require_proofs_to_hold(&self) -> Result<()> {
+        (self.top.as_ref()).map_or(Ok(()), |_| self.require_unchanged())
+    }
+
+    /// Requires the configuration to be unchanged, or the plans prove nothing of it.
+    fn require_unchanged(&self) -> Result<()> {
+        let client = &self.fixer.client;
+        let now = client.workdir.fingerprint(&client.invocation);
+        match self.inputs.differences(&now).join(", ").as_str() {
+            "" => Ok(()),
+            changed => bail!("{changed}: something else changed it meanwhile"),
         }
     }
 }

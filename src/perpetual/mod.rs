@@ -13,7 +13,7 @@ mod subject;
 
 pub use advice::{after_apply, in_plan, in_printed_plan, may_be_perpetual, run_example};
 pub use remedies::{SourceRemedy, point_at_source, remedies};
-pub use search::{Problem, Rejection, Search};
+pub use search::{Problem, Rejection, Search, revisions};
 
 #[cfg(test)]
 mod tests;

@@ -77,8 +77,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The files to plan with next. None once there is nothing left to try.
-    pub fn next_trial(&mut self) -> Option<Vec<Revision<'a>>> {
+    /// The edits to plan with next. None once there is nothing left to try.
+    pub fn next_trial(&mut self) -> Option<Vec<SourceRemedy<'a>>> {
         loop {
             let mut batch = match self.batches.pop() {
                 Some(batch) => batch,
@@ -88,10 +88,10 @@ impl<'a> Search<'a> {
             if batch.is_empty() {
                 continue;
             }
-            let revisions = revisions(self.kept.iter().chain(&batch));
-            if revisions.is_some() {
+            let edits = [&self.kept[..], &batch].concat();
+            if revisions(&edits).is_some() {
                 self.batches.push(batch);
-                return revisions;
+                return Some(edits);
             }
             self.narrow(batch, Rejection::Unwritable);
         }
@@ -156,10 +156,6 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub fn kept_revisions(&self) -> Vec<Revision<'a>> {
-        revisions(self.kept.iter()).unwrap_or_default()
-    }
-
     fn first_choices(&self) -> Vec<SourceRemedy<'a>> {
         let mut batch: Vec<SourceRemedy> = Vec::new();
         let open = self.problems.iter().filter(|problem| !problem.is_solved);
@@ -188,10 +184,9 @@ impl<'a> Search<'a> {
     }
 }
 
-fn revisions<'a: 'r, 'r>(
-    remedies: impl Iterator<Item = &'r SourceRemedy<'a>>,
-) -> Option<Vec<Revision<'a>>> {
-    revise(remedies.flat_map(|remedy| &remedy.splices))
+/// The files as these edits leave them. None if they collide.
+pub fn revisions<'a>(edits: &[SourceRemedy<'a>]) -> Option<Vec<Revision<'a>>> {
+    revise(edits.iter().flat_map(|edit| &edit.splices))
 }
 
 type ByObject<'p> = HashMap<(&'p str, Option<&'p str>), &'p Change>;

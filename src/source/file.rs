@@ -16,6 +16,8 @@ pub struct SourceFile {
     pub text: String,
     pub is_downloaded: bool,
     pub is_json: bool,
+    /// It is not on the disk yet, and reads as empty.
+    pub is_new: bool,
     pub(super) body: BlockBody,
 }
 
@@ -34,7 +36,32 @@ impl SourceFile {
             text,
             is_downloaded,
             is_json,
+            is_new: false,
             body,
+        })
+    }
+
+    /// The root module's file for blocks that tfw adds, such as `imports.tf` for the stem
+    /// `imports`. It gets another name if the usual one is a link, which other configurations may
+    /// read, or cannot be parsed, or is hidden from OpenTofu by a `.tofu` file.
+    pub fn for_new_blocks(root: &Path, stem: &str) -> Option<Self> {
+        let stems = [stem.to_owned(), format!("{stem}_tfw")].into_iter();
+        let mut names = stems.filter(|stem| !root.join(format!("{stem}.tofu")).exists());
+        names.find_map(|stem| {
+            let name = format!("{stem}.tf");
+            match fs::symlink_metadata(root.join(&name)) {
+                Ok(found) if found.is_symlink() => None,
+                Ok(_) => Self::read(root, name.as_ref(), false),
+                Err(_) => Some(Self {
+                    path: fs::canonicalize(root.join(".")).ok()?.join(&name),
+                    name,
+                    text: String::new(),
+                    is_downloaded: false,
+                    is_json: false,
+                    is_new: true,
+                    body: syntax::parse("")?,
+                }),
+            }
         })
     }
 

@@ -1,7 +1,8 @@
 //! Writes revisions over the files that they were made from.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::Write;
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use tempfile::NamedTempFile;
@@ -18,7 +19,11 @@ pub fn rewrite(revisions: &[Revision]) -> Result<()> {
         .collect::<Result<Vec<_>>>()?;
     for Revision { file, .. } in revisions {
         let name = &file.name;
-        if !fs::read(&file.path).is_ok_and(|now| now == file.text.as_bytes()) {
+        let is_as_loaded = match file.is_new {
+            true => fs::symlink_metadata(&file.path).is_err(),
+            false => fs::read(&file.path).is_ok_and(|now| now == file.text.as_bytes()),
+        };
+        if !is_as_loaded {
             bail!("cannot write {name}: something else changed it meanwhile");
         }
     }
@@ -32,11 +37,15 @@ pub fn rewrite(revisions: &[Revision]) -> Result<()> {
 fn draft(revision: &Revision) -> Result<NamedTempFile> {
     let path = &revision.file.path;
     let folder = path.parent().context("it has no folder")?;
-    let metadata = fs::metadata(path)?;
-    let mut draft = (tempfile::Builder::new().prefix(".tfw-")).tempfile_in(folder)?;
+    // Made like any other file, so that a new one gets the mode that the umask allows.
+    let create = |path: &Path| File::create_new(path);
+    let mut draft = (tempfile::Builder::new().prefix(".tfw-")).make_in(folder, create)?;
+    if !revision.file.is_new {
+        let metadata = fs::metadata(path)?;
+        copy_owner(&metadata, draft.as_file());
+        draft.as_file().set_permissions(metadata.permissions())?;
+    }
     draft.write_all(revision.text.as_bytes())?;
-    copy_owner(&metadata, draft.as_file());
-    draft.as_file().set_permissions(metadata.permissions())?;
     draft.as_file().sync_all()?;
     Ok(draft)
 }

@@ -1,6 +1,6 @@
 //! Edits as replaced byte ranges, so that everything around them stays as it is.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::path::Path;
 
@@ -31,7 +31,30 @@ impl PartialEq for Splice<'_> {
     }
 }
 
-impl Splice<'_> {
+impl<'a> Splice<'a> {
+    /// Adds a block, given in whole lines, to the end of a file. An empty file first gets the line
+    /// `heading`, once for all blocks.
+    pub fn appending(file: &'a SourceFile, heading: &str, block: &str) -> Vec<Self> {
+        let opening = match file.text.trim_start_matches('\u{feff}') {
+            "" => Some(format!("{heading}\n")),
+            text => (!text.ends_with('\n')).then(|| "\n".to_owned()),
+        };
+        let line_end = if file.text.contains("\r\n") {
+            "\r\n"
+        } else {
+            "\n"
+        };
+        let end = file.text.len()..file.text.len();
+        let at_end = |text: String| Self {
+            file,
+            span: end.clone(),
+            text: text.replace('\n', line_end),
+            subject: end.clone(),
+        };
+        let texts = opening.into_iter().chain([format!("\n{block}")]);
+        texts.map(at_end).collect()
+    }
+
     /// Whether it edits a local, a variable's default or a variables file.
     pub fn is_in_a_definition(&self) -> bool {
         let mut blocks = self.file.body.blocks.iter();
@@ -63,7 +86,8 @@ pub fn revise<'a: 's, 's>(
 
 fn revise_file<'a>(mut splices: Vec<&Splice<'a>>) -> Option<Revision<'a>> {
     splices.sort_by_key(|splice| (splice.span.start, splice.span.end));
-    splices.dedup();
+    let mut seen = HashSet::new();
+    splices.retain(|splice| seen.insert((splice.span.clone(), splice.text.clone())));
     let file = splices.first()?.file;
     let (mut text, mut done) = (String::new(), 0);
     for splice in splices {

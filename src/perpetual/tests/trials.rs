@@ -33,13 +33,16 @@ fn search(engine: impl Fn(&[&str]) -> Option<Vec<Value>>) -> (Vec<String>, Vec<R
         lines.map(|name| name.trim().to_owned()).collect()
     };
     let mut plans = 0;
-    while let Some(revisions) = search.next_trial() {
-        let nulls = nulls(&revisions[0].text);
+    while let Some(edits) = search.next_trial() {
+        let nulls = nulls(&revisions(&edits).unwrap()[0].text);
         let changes = engine(&nulls.iter().map(String::as_str).collect::<Vec<_>>());
         search.judge(changes.map(|c| plan(&c)).ok_or("bad".to_owned()));
         plans += 1;
     }
-    let kept = search.kept_revisions().pop().map(|r| nulls(&r.text));
+    let kept = revisions(&search.kept)
+        .unwrap()
+        .pop()
+        .map(|r| nulls(&r.text));
     let rejected = search.problems.into_iter().flat_map(|p| p.rejected);
     let rejected = rejected.map(|(_, why)| why).collect();
     (kept.unwrap_or_default(), rejected, plans)
