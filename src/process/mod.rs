@@ -6,6 +6,7 @@ mod closing_line;
 mod job;
 mod owners;
 pub mod platform;
+pub mod private_files;
 mod private_folder;
 mod relay;
 mod signals;

@@ -3,6 +3,7 @@
 mod console;
 mod formats;
 mod group;
+pub mod history;
 pub mod inputs;
 mod json;
 pub mod live;

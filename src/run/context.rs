@@ -16,6 +16,7 @@ use crate::policy::backoff::Spent;
 use crate::policy::progress::ApplyProgress;
 use crate::policy::stop::{Stop, StopReason};
 use crate::policy::timeline::Timeline;
+use crate::report::history::History;
 use crate::report::live::{Event, Reporter, Verification};
 use crate::settings::Settings;
 
@@ -31,6 +32,8 @@ pub struct Run<'a> {
     pub approved: ApprovedPlan,
     pub past: Past,
     pub reporter: Reporter,
+    /// The earlier runs on the state that this one started with. None if the history is off.
+    pub history: Option<History>,
     /// The catalog, loaded only once there is something to explain, which a plain success never
     /// has.
     pub diagnostician: Option<Diagnostician>,
@@ -68,6 +71,7 @@ impl<'a> Run<'a> {
             settings,
             approach: approach::choose(&client.invocation, settings, || client.obstacle()),
             selection: Selection::of(&client.invocation),
+            history: History::open(settings, &client.invocation, &client.workdir),
             client,
             inputs: None,
             approved: ApprovedPlan::Unseen,
