@@ -2,19 +2,28 @@
 //! tables in `patterns/types/` and in a team's folder.
 
 mod identity;
+mod import_id;
 mod marks;
+mod scope;
 
-use std::collections::BTreeMap;
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{LazyLock, OnceLock};
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use identity::ImportId;
+use crate::model::Address;
+use crate::plan::{Change, Plan, Side};
 pub use identity::{Identity, IdentityPart, argument_at};
+use import_id::{ImportId, ImportIds, ScopeValues};
 use marks::{Marks, find_mark};
+use scope::{Clues, ScopeSource};
 
 static EMBEDDED: &[&str] = include!(concat!(env!("OUT_DIR"), "/types.rs"));
+
+/// Each id to try costs a plan.
+const MOST_IDS: usize = 4;
 
 /// The built-in files, each parsed when it is first needed. The tests rule out a malformed one.
 static BUILT_IN: LazyLock<Vec<OnceLock<TypeFacts>>> =
@@ -45,7 +54,8 @@ struct Facts {
     idempotent: bool,
     generated_id: bool,
     repeats_work_if: Marks,
-    import_id: Option<ImportId>,
+    import_id: Option<ImportIds>,
+    scope: BTreeMap<String, Vec<ScopeSource>>,
     grants_access: bool,
     ready_at_once: bool,
     holds_name: bool,
@@ -102,9 +112,51 @@ impl TypeFacts {
 
     /// The id by which the object with these attributes is imported, if they give all of it.
     pub fn import_id(&self, resource_type: &str, attributes: &Value) -> Option<String> {
+        let form = self.id_forms(resource_type).first()?;
+        form.fill(Side::plain(attributes), &ScopeValues::new())
+    }
+
+    /// The ids that the object of this planned create may have, best first. They are guesses until
+    /// a plan has imported one. `error` is what an earlier create of it said, or empty.
+    ///
+    /// A plan that imports other objects may give more, since those show their account or region.
+    pub fn import_ids(&self, create: &Change, plan: &Plan, error: &str) -> Vec<String> {
+        let kind = Address::new(&create.address).resource_type();
+        let Some((kind, values)) = kind.zip(create.values.as_ref()) else {
+            return Vec::new();
+        };
+        let clues = LazyCell::new(|| Clues::about(create, plan, error));
+        let mut ids = Vec::new();
+        for form in self.id_forms(kind) {
+            let mut scopes = vec![ScopeValues::new()];
+            for name in BTreeSet::from_iter(form.names()) {
+                let sources = self.about(kind).filter_map(|facts| facts.scope.get(name));
+                let sources = Vec::from_iter(sources.flatten());
+                let found = (!sources.is_empty()).then(|| clues.values(&sources));
+                let Some(found) = found.filter(|found| !found.is_empty()) else {
+                    continue;
+                };
+                for scope in std::mem::take(&mut scopes) {
+                    for value in &found {
+                        let all = scope.clone().into_iter().chain([(name, *value)]);
+                        scopes.push(all.collect());
+                    }
+                }
+            }
+            for id in scopes.iter().filter_map(|s| form.fill(values.after(), s)) {
+                if ids.len() < MOST_IDS && !ids.contains(&id) {
+                    ids.push(id);
+                }
+            }
+        }
+        ids
+    }
+
+    fn id_forms(&self, resource_type: &str) -> &[ImportId] {
         let says = |facts: &Facts| facts.import_id.is_some();
         let deciding = most_specific(self.rules(resource_type), resource_type, says);
-        deciding.last()?.import_id.as_ref()?.fill(attributes)
+        let forms = deciding.last().and_then(|facts| facts.import_id.as_ref());
+        forms.map_or(&[], |forms| &forms.0)
     }
 
     /// Whether it gives someone access, or is an identity that others name.

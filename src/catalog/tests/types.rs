@@ -1,6 +1,6 @@
 //! Facts about resource types.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{load, pattern, with_team};
 use crate::catalog::TypeFacts;
@@ -117,11 +117,90 @@ fn an_import_id_is_given_whole_or_not_at_all() {
 }
 
 #[test]
+fn an_import_id_may_have_optional_parts_and_lists() {
+    let rule = json!({"security_group_id": "sg-1", "type": "ingress", "protocol": "tcp",
+        "from_port": 0, "to_port": 80, "cidr_blocks": ["a", "b"], "prefix_list_ids": [], "self": true});
+    let permission =
+        |qualifier| json!({"function_name": "f", "statement_id": "s", "qualifier": qualifier});
+    for (kind, attributes, expected) in [
+        (
+            "aws_security_group_rule",
+            rule,
+            Some("sg-1_ingress_tcp_0_80_a_b_self"),
+        ),
+        (
+            "aws_lambda_permission",
+            permission(json!(null)),
+            Some("f/s"),
+        ),
+        (
+            "aws_lambda_permission",
+            permission(json!("live")),
+            Some("f:live/s"),
+        ),
+        (
+            "aws_ecs_service",
+            json!({"cluster": "arn:cluster/c", "name": "n"}),
+            Some("c/n"),
+        ),
+        // Only a plan can tell whether a guessed account, or a second form, is right.
+        (
+            "aws_sns_topic",
+            json!({"name": "n", "region": "eu-west-1"}),
+            None,
+        ),
+        ("github_team", json!({"name": "Site Reliability"}), None),
+    ] {
+        let id = TypeFacts::built_in().import_id(kind, &attributes);
+        assert_eq!(id.as_deref(), expected, "{kind}");
+    }
+}
+
+/// The ids of a new topic in a module, beside two roles. The first has another provider.
+fn topic_ids(settings: Value, has_own_role: bool, secret: Value) -> Vec<String> {
+    let role = |address, account| {
+        let before = json!({"arn": format!("arn:aws-cn:iam::{account}:role/r")});
+        json!({"address": address, "change": {"actions": ["no-op"], "before": before}})
+    };
+    let topic = json!({"address": "module.m[0].aws_sns_topic.t", "change":
+        {"actions": ["create"], "after": {"name": "n"}, "after_sensitive": secret}});
+    let mut changes = vec![topic, role("aws_iam_role.other", "999999999999")];
+    changes.extend(has_own_role.then(|| role("aws_iam_role.own", "111111111111")));
+    let block = |address, key| json!({"address": address, "provider_config_key": key});
+    let plan = json!({"format_version": "1.2", "resource_changes": changes,
+        "variables": {"open": {"value": "eu-west-1"}, "closed": {"value": "eu-west-2"}},
+        "configuration": {"provider_config": {"aws": {"expressions": settings}}, "root_module": {
+            "variables": {"open": {}, "closed": {"sensitive": true}},
+            "resources": [block("aws_iam_role.other", "aws.other"), block("aws_iam_role.own", "aws")],
+            "module_calls": {"m": {"module": {"resources": [block("aws_sns_topic.t", "aws")]}}}}}});
+    let plan = crate::plan::Plan::parse(plan.to_string().as_bytes()).unwrap();
+    TypeFacts::built_in().import_ids(&plan.changes[0], &plan, "")
+}
+
+#[test]
+fn the_scope_of_an_id_comes_from_the_same_provider_and_from_nothing_secret() {
+    let region = |variable| json!({"region": {"references": [variable]}});
+    let own = "arn:aws-cn:sns:eu-west-1:111111111111:n";
+    assert_eq!(topic_ids(region("var.open"), true, json!({})), [own]);
+    assert!(topic_ids(region("var.open"), false, json!({})).is_empty());
+    assert!(topic_ids(region("var.closed"), true, json!({})).is_empty());
+    assert!(topic_ids(region("var.open"), true, json!({"name": true})).is_empty());
+
+    let settings = json!({"region": {"constant_value": "us-east-1"},
+        "allowed_account_ids": {"constant_value": ["222222222222", "333333333333"]}});
+    let expected = ["222222222222", "333333333333"].map(|a| format!("arn:aws:sns:us-east-1:{a}:n"));
+    assert_eq!(topic_ids(settings, false, json!({})), expected);
+}
+
+#[test]
 fn a_fact_that_makes_no_sense_is_refused_with_its_line() {
     for (facts, expected) in [
         ("identified_by = ['a b']", "is not an argument"),
         ("identified_by = ['']", "is not an argument"),
         ("import_id = '{name'", "is not closed"),
+        ("import_id = [7]", "a text or a list of texts"),
+        ("import_id = '{name:first}'", "is not an argument"),
+        ("scope.site = ['(']", "is not a regular expression"),
         ("idempotent = true", "give the arguments"),
         ("identified_by = [], generated_id = true", "has both"),
     ] {

@@ -1,4 +1,4 @@
-//! What tells one object of a type from another: its identifying arguments and its import id.
+//! What tells one object of a type from another: its identifying arguments.
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -27,15 +27,6 @@ pub struct IdentityPart {
     pub is_optional: bool,
 }
 
-/// An import id, in which `{name}` or `{a|b}` stands for an attribute.
-#[derive(Debug, Deserialize)]
-#[serde(try_from = "String")]
-pub struct ImportId {
-    /// Each placeholder, with the text before it.
-    placeholders: Vec<(String, Vec<Vec<String>>)>,
-    end: String,
-}
-
 impl Identity<'_> {
     /// Whether a second create with these arguments would run something again, such as a job.
     pub fn repeats_work(&self, arguments: &Value) -> bool {
@@ -54,38 +45,6 @@ impl TryFrom<String> for IdentityPart {
     }
 }
 
-impl TryFrom<String> for ImportId {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        let (mut placeholders, mut rest) = (Vec::new(), text.as_str());
-        while let Some((before, inside)) = rest.split_once('{') {
-            let (names, after) = inside.split_once('}').ok_or("a `{` is not closed")?;
-            placeholders.push((before.to_owned(), alternatives(names)?));
-            rest = after;
-        }
-        let end = rest.to_owned();
-        Ok(Self { placeholders, end })
-    }
-}
-
-impl ImportId {
-    /// The id of the object with these attributes, if they give all of it.
-    pub fn fill(&self, attributes: &Value) -> Option<String> {
-        let text_at = |keys: &Vec<String>| match argument_at(Side::plain(attributes), keys).value {
-            Value::String(text) if !text.is_empty() => Some(text.clone()),
-            Value::Number(number) => Some(number.to_string()),
-            _ => None,
-        };
-        let mut id = String::new();
-        for (before, alternatives) in &self.placeholders {
-            id += before;
-            id += &alternatives.iter().find_map(text_at)?;
-        }
-        Some(id + &self.end).filter(|id| !id.is_empty())
-    }
-}
-
 /// The value under these keys. A plan writes a nested block as a list of one.
 pub fn argument_at<'a>(object: Side<'a>, keys: &[String]) -> Side<'a> {
     keys.iter().fold(object, |parent, key| {
@@ -97,7 +56,8 @@ pub fn argument_at<'a>(object: Side<'a>, keys: &[String]) -> Side<'a> {
     })
 }
 
-fn alternatives(text: &str) -> Result<Vec<Vec<String>>, String> {
+/// The keys of each argument in `a|b.c`.
+pub fn alternatives(text: &str) -> Result<Vec<Vec<String>>, String> {
     let keys = |path: &str| path.split('.').map(str::to_owned).collect();
     let paths: Vec<Vec<_>> = text.split('|').map(keys).collect();
     let is_name =

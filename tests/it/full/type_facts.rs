@@ -71,7 +71,9 @@ fn every_fact_names_types_and_arguments_that_its_provider_has() {
             (true, false) if is_checked => mistakes.push(format!("{name}: no such type")),
             (false, true) => mistakes.push(format!("{name}: needs no exemption")),
             (false, false) if is_checked => {
-                let wrong = entry.mistakes(&covered.concat()).into_iter();
+                let wider = entries.iter().filter(|(wide, _)| covers(wide, name));
+                let scope = Vec::from_iter(wider.flat_map(|(_, wide)| wide.scope.keys()));
+                let wrong = entry.mistakes(&covered.concat(), &scope).into_iter();
                 mistakes.extend(wrong.map(|mistake| format!("{name}: {mistake}")));
             }
             _ => {}
@@ -98,7 +100,8 @@ fn every_fact_names_types_and_arguments_that_its_provider_has() {
 #[serde(default)]
 struct Entry {
     identified_by: Vec<String>,
-    import_id: String,
+    import_id: Option<toml::Value>,
+    scope: toml::Table,
     freed_by: toml::Table,
     protected_by: toml::Table,
     repeats_work_if: toml::Table,
@@ -106,7 +109,7 @@ struct Entry {
 
 impl Entry {
     /// What it names that is not among `fields`, which are those of every type that it covers.
-    fn mistakes(&self, fields: &[Field]) -> Vec<String> {
+    fn mistakes(&self, fields: &[Field], scope: &[&String]) -> Vec<String> {
         let at = |path| fields.iter().filter(move |field| field.holds(path));
         let has_anywhere =
             |name: &str| (fields.iter()).any(|field| field.path.rsplit('.').next() == Some(name));
@@ -115,8 +118,13 @@ impl Entry {
         let arguments = parts.flat_map(|part| part.trim_end_matches('?').split('|'));
         let arguments = arguments.filter(move |path| !at(path).any(|field| field.is_settable));
 
-        let placeholders = self.import_id.split(['{', '}']).skip(1).step_by(2);
-        let id_parts = placeholders.flat_map(|names| names.split('|'));
+        let forms = self.import_id.iter();
+        let forms = forms.flat_map(|id| id.as_array().map_or(std::slice::from_ref(id), |all| all));
+        let placeholders =
+            forms.flat_map(|id| id.as_str().unwrap().split(['{', '}']).skip(1).step_by(2));
+        let id_parts =
+            placeholders.flat_map(|names| names.split(['?', ':']).next().unwrap().split('|'));
+        let id_parts = id_parts.filter(|path| !scope.iter().any(|name| name == path));
         let id_parts = id_parts.filter(move |path| at(path).all(|field| field.is_sensitive));
 
         let marks = self.freed_by.keys().chain(self.protected_by.keys());
@@ -141,9 +149,12 @@ fn entries() -> BTreeMap<String, Entry> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("patterns/types");
     let read = |file: fs::DirEntry| fs::read_to_string(file.path()).unwrap();
     let texts = fs::read_dir(folder).unwrap().flatten().map(read);
-    texts
-        .flat_map(|text| toml::from_str::<File>(&text).unwrap().types)
-        .collect()
+    let mut entries = BTreeMap::new();
+    for (name, entry) in texts.flat_map(|text| toml::from_str::<File>(&text).unwrap().types) {
+        assert!(!entries.contains_key(&name), "{name} is in two files");
+        entries.insert(name, entry);
+    }
+    entries
 }
 
 fn provider(name: &str) -> &str {
