@@ -13,6 +13,7 @@ mod approval;
 mod command;
 mod engine;
 mod faulty_aws;
+mod kubernetes;
 mod matrix;
 mod mid_apply;
 mod postgres;
@@ -32,6 +33,7 @@ pub use approval::{Approval, PROMPT};
 pub use command::Cmd;
 pub use engine::{Engine, tool};
 pub use faulty_aws::{Failure, Fault, FaultyAws};
+pub use kubernetes::Kubernetes;
 pub use macro_rules_attribute::apply;
 pub(crate) use matrix::{
     each_approval, each_engine, each_of, each_old_engine, each_version, tests_on,
