@@ -40,15 +40,15 @@ pub struct Finding {
     pub origin: Option<Origin>,
     /// The origin in a sentence, with the line that refers to it, or else the candidates.
     pub origin_detail: Option<String>,
+    /// The object that exists, or may exist, outside the state.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub import: Option<Stray>,
     /// The part of the prose that rests on a guess at the origin.
     #[serde(skip)]
     pub guess: Option<Guess>,
     /// How to retry. Only a finding that was curable when it was matched has one.
     #[serde(skip)]
     pub cure: Option<Cure>,
-    /// What the next steps come down to, where tfw knows.
-    #[serde(skip)]
-    pub remedy: Option<Remedy>,
     /// The edits that may end it, best first.
     #[serde(skip)]
     pub edits: Vec<Edit>,
@@ -94,11 +94,16 @@ pub enum PatternAction {
     Advise,
 }
 
-/// What a person must do about an error, with the values that the error gave for it.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Remedy {
-    /// Import the object, which exists or may exist outside the state.
-    Import { id: Option<String> },
+/// An object that a failed create ran into, or may have left behind.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Stray {
+    /// The create's. A live run knows it even where the error names no resource, or another one.
+    pub address: Option<String>,
+    /// Its import id, from the error or else from the planned values.
+    pub id: Option<String>,
+    /// A create of this very run was accepted, or failed in a way that can leave the object.
+    pub made_by_run: bool,
 }
 
 /// How to retry after an error.

@@ -33,13 +33,13 @@ pub use context::Context;
 pub use edit::Edit;
 pub use entry::Entry;
 pub use finding::{AssumedOrigin, Awaited, Guess, Origin};
-pub use finding::{Backoff, Cure, Doubt, Finding, PatternAction, Remedy, Request, RetryKind};
+pub use finding::{Backoff, Cure, Doubt, Finding, PatternAction, Request, RetryKind, Stray};
 pub use lookup::Catalog;
 pub use pattern::Pattern;
 pub use run_values::named_argument;
 pub use tier::Tier;
 pub use types::{Identity, IdentityPart, TypeFacts, argument_at};
-pub use wording::import_block;
+pub use wording::{id_in_steps, import_block};
 
 #[cfg(test)]
 mod tests;

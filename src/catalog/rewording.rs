@@ -32,6 +32,6 @@ impl Catalog {
         let start = finding.next_steps.iter().position(is_own).unwrap_or(0);
         finding.next_steps.retain(|step| !is_own(step));
         finding.next_steps.splice(start..start, after.next_steps);
-        finding.remedy = after.remedy;
+        finding.import = after.import;
     }
 }

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::input::MatchInput;
-use super::pattern::{Pattern, RemedyKind};
+use super::pattern::Pattern;
 use super::run_values::AskRun;
 use super::template::{self, Filled, Lookup, Placeholder, Prose, hcl_string};
 use super::time::{parse_moment, parse_wait};
-use super::{Context, Cure, Finding, Guess, PatternAction, Remedy};
-use crate::model::{Diagnostic, LONGEST_QUOTED};
+use super::{Context, Cure, Finding, Guess, PatternAction, Stray};
+use crate::model::{Diagnostic, LONGEST_QUOTED, Operation};
 
 const IMPORT_ID: &str = "id";
 /// The step for a pattern that says to import an object, and not how.
@@ -65,7 +65,7 @@ impl<'a> Wording<'a> {
             });
         }
         let links = pattern.runbook.iter().chain(&pattern.links);
-        let id = || (self.groups.get(IMPORT_ID).cloned()).or_else(|| (self.run)(IMPORT_ID));
+        let import = self.stray(&steps);
         Finding {
             pattern: Some(pattern.id().to_owned()),
             action,
@@ -75,10 +75,22 @@ impl<'a> Wording<'a> {
             guess,
             links: links.cloned().collect(),
             cure: (action == PatternAction::Retry).then(|| self.cure()),
-            remedy: (pattern.remedy()).map(|RemedyKind::Import| Remedy::Import { id: id() }),
+            import,
             edits: pattern.edits.clone(),
             ..located(self.diagnostic)
         }
+    }
+
+    /// The object to import, if that is the remedy and the call may have been a create.
+    fn stray(&self, steps: &[String]) -> Option<Stray> {
+        let may_create = matches!(self.diagnostic.operation, None | Some(Operation::Create));
+        self.pattern.remedy().filter(|_| may_create)?;
+        let id = (self.groups.get(IMPORT_ID).cloned()).or_else(|| (self.run)(IMPORT_ID));
+        Some(Stray {
+            address: self.common_value("address"),
+            id: id.or_else(|| id_in_steps(steps)),
+            made_by_run: false,
+        })
     }
 
     pub fn fill(&self, template: &str) -> Filled {
@@ -178,6 +190,15 @@ pub fn import_block(address: Option<&str>, id: Option<&str>) -> String {
     let address = address.unwrap_or("<address>");
     let id = hcl_string(id.unwrap_or("<its id>").to_owned());
     format!("  import {{\n    to = {address}\n    id = {id}\n  }}")
+}
+
+/// The id in the steps' import block, if it has no blank. A pattern may build one from parts.
+pub fn id_in_steps(steps: &[String]) -> Option<String> {
+    let blocks = steps.iter().filter_map(|step| step.split_once("import {"));
+    let mut lines = blocks.flat_map(|(_, block)| block.lines());
+    let quoted = lines.find_map(|line| line.trim().strip_prefix("id = "))?;
+    let id: String = serde_json::from_str(quoted).ok()?;
+    (!id.contains('<')).then(|| id.replace("$${", "${").replace("%%{", "%{"))
 }
 
 /// The finding for an error that no pattern matches.

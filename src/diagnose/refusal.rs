@@ -8,7 +8,7 @@ mod vocabulary;
 
 use std::collections::HashSet;
 
-use crate::catalog::{Cure, Finding, PatternAction, Remedy, Request, RetryKind, TypeFacts};
+use crate::catalog::{Cure, Doubt, Finding, PatternAction, Request, RetryKind, TypeFacts};
 use crate::model::{Address, Operation};
 use crate::parse::ApplyStep;
 pub use complaint::{Complaint, ComplaintKind, holds_whole, is_local_type, names_of};
@@ -98,8 +98,12 @@ pub fn note_earlier_creates(errors: &mut [Finding], earlier: &[Finding]) {
         let Some(suspect) = suspects.iter().find(|e| e.address == error.address) else {
             continue;
         };
-        let (likelihood, advice) = match error.remedy {
-            Some(Remedy::Import { .. }) => ("probably", ""),
+        if let Some(stray) = &mut error.import {
+            let mut own = suspects.iter().filter(|e| e.address == error.address);
+            stray.made_by_run = own.any(|e| e.cure.as_ref().is_some_and(can_leave_an_object));
+        }
+        let (likelihood, advice) = match error.import {
+            Some(_) => ("probably", ""),
             None => (
                 "may have",
                 " Look for the object before you change its arguments.",
@@ -110,6 +114,12 @@ pub fn note_earlier_creates(errors: &mut [Finding], earlier: &[Finding]) {
             suspect.attempt
         );
     }
+}
+
+/// Whether the error is more than a refusal that cannot be pinned on the create call.
+fn can_leave_an_object(cure: &Cure) -> bool {
+    cure.request != Request::Refused
+        || matches!(cure.doubt, Some(Doubt::LaterStep | Doubt::NoRefusal))
 }
 
 fn text_of(error: &Finding) -> String {

@@ -2,6 +2,7 @@
 
 mod diffs;
 mod fixer;
+mod imports;
 mod patch;
 mod remark;
 mod summary;
@@ -15,7 +16,7 @@ use crate::engine::{Client, Engine, Invocation, PlanFailure, Selection};
 use crate::perpetual::{SourceRemedy, revisions};
 use crate::report::{Console, Record, Redactor, hide_inputs, text};
 use crate::settings::Settings;
-use crate::source::{Configuration, rewrite};
+use crate::source::{Configuration, SourceFile, rewrite};
 pub use fixer::FixOptions;
 use fixer::Fixer;
 use patch::Patch;
@@ -68,6 +69,7 @@ impl Fixer {
         // Loaded first, so that a file which changes during the plan is noticed and left alone.
         let inputs = workdir.fingerprint(invocation);
         let configuration = Configuration::load(&directory);
+        let imports_file = SourceFile::for_new_blocks(&directory, "imports");
         let plan = self.plan("planning").await;
         let version = plan.as_ref().ok().and_then(|p| p.engine_version.clone());
         let engine = EngineInfo::new(self.client.is_opentofu, version);
@@ -77,6 +79,7 @@ impl Fixer {
         let mut trials = Trials::new(self, &configuration, &diagnostician, past, plan, &inputs);
         let stages = async {
             let mut remarks = Vec::new();
+            remarks.extend(imports::adopt(&mut trials, imports_file.as_ref()).await?);
             remarks.extend(diffs::end(&mut trials).await?);
             trials.require_proofs_to_hold().map(|()| remarks)
         };

@@ -15,7 +15,7 @@ use crate::catalog::TypeFacts;
 use crate::model::{Action, Address, Reason};
 use crate::plan::Change;
 use crate::settings::Scope;
-pub use describe::AppliedValue;
+pub use describe::{AppliedValue, describe_value};
 pub use recurring::recurring;
 pub use review::{ChangeKind, Objection, Review, ReviewedChange, Rules};
 

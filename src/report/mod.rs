@@ -1,5 +1,6 @@
 //! One redacted run record, and its renderings.
 
+mod adoption;
 mod console;
 mod formats;
 mod group;

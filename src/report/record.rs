@@ -42,6 +42,12 @@ pub struct Record {
     pub providers: BTreeMap<String, String>,
     /// The configuration's folder, from the repository's root. Findings' files start there.
     pub directory: Option<String>,
+    /// The run's. A log does not show it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workspace: Option<String>,
+    /// The `tfw fix` that imports the objects which the run's creates ran into, quoted for a shell.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fix_command: Option<String>,
 }
 
 impl Default for Record {
@@ -61,6 +67,8 @@ impl Default for Record {
             engine: None,
             providers: BTreeMap::new(),
             directory: None,
+            workspace: None,
+            fix_command: None,
         }
     }
 }

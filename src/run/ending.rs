@@ -2,7 +2,7 @@
 
 use super::context::Run;
 use super::terragrunt::for_unit;
-use super::{commands, keep};
+use super::{adoption, commands, keep};
 use crate::catalog::{Finding, PatternAction};
 use crate::engine::Selection;
 use crate::policy::outcome::Outcome;
@@ -36,6 +36,8 @@ pub fn close(mut run: Run, stop: Option<Stop>, exit_code: u8) {
         changes: None,
         next_commands: Vec::new(),
         engine: run.engine_info(),
+        workspace: run.client.workdir.workspace().to_owned(),
+        fix_command: None,
     };
     if !ending.findings.is_empty() {
         keep::advise(&run, &mut ending.findings);
@@ -68,6 +70,7 @@ fn describe_stop(run: &mut Run, stop: Stop, ending: &mut Ending) {
     (ending.findings)
         .sort_by_key(|finding| (finding.attempt, finding.action == PatternAction::Advise));
     ending.next_commands = continuation(run, &stop);
+    ending.fix_command = adoption::offer(run, &stop, &mut ending.findings);
     ending.stop = Some(stop);
 }
 

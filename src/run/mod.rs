@@ -1,6 +1,7 @@
 //! The loop: try, and after a failure that allows it, try again. It asks `policy`, calls `engine`
 //! and emits events. `docs/architecture.md` has a diagram of its phases.
 
+mod adoption;
 mod advice;
 mod approved_plan;
 mod attempt;

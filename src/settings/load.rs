@@ -96,7 +96,7 @@ fn is_off(history: &Path) -> bool {
 
 /// The user's folder for tfw's state. A relative path would lead into the project, so it counts as
 /// unset.
-fn default_history(variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {
+pub fn default_history(variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {
     let folder = |name| {
         variable(name)
             .map(PathBuf::from)

@@ -13,6 +13,7 @@ use clap::ValueEnum;
 use serde::Deserialize;
 
 pub use layer::Layer;
+pub use load::default_history;
 pub use uncertain::RetryUncertain;
 
 #[derive(Debug, Clone)]

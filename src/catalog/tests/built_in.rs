@@ -1,7 +1,7 @@
 //! The contents of `patterns/`.
 
 use super::{context, explain, project_folder, read};
-use crate::catalog::{Catalog, Context, Entry, Finding, PatternAction, Remedy, RetryKind};
+use crate::catalog::{Catalog, Context, Entry, Finding, PatternAction, RetryKind};
 use crate::logs::Log;
 
 #[test]
@@ -117,5 +117,5 @@ fn the_remedy_for_an_existing_object_keeps_its_id() {
         "creating IAM Role (deploy): EntityAlreadyExists: Role with name deploy already exists.";
     let finding = explain(&Catalog::built_in(), exists);
     let id = Some("deploy".to_owned());
-    assert_eq!(finding.remedy, Some(Remedy::Import { id }));
+    assert_eq!(finding.import.unwrap().id, id);
 }

@@ -2,7 +2,7 @@
 
 use super::{JAMMED, context, explain, load, pattern, read, with_team};
 use crate::catalog::Tier::{Everyday, Specific};
-use crate::catalog::{Catalog, PatternAction, Remedy, Request, RetryKind};
+use crate::catalog::{Catalog, PatternAction, Request, RetryKind};
 use crate::settings::ActionOverride::{Retry, Stop};
 
 const FINAL_PLAN: &str = "Provider produced inconsistent final plan";
@@ -61,8 +61,7 @@ fn a_file_with_no_tier_keeps_the_meaning_of_its_priority_and_its_steps() {
         let rest = format!("priority = {priority}\nnext_steps = ['Then import it.']\n{JAMMED}");
         let catalog = with_team(&[pattern("ours", "stop", &rest)]);
         assert_eq!(catalog.entry("ours").unwrap().tier, tier);
-        let remedy = explain(&catalog, "jammed").remedy;
-        assert_eq!(remedy, Some(Remedy::Import { id: None }));
+        assert_eq!(explain(&catalog, "jammed").import.unwrap().id, None);
     }
 }
 

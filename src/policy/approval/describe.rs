@@ -228,7 +228,8 @@ fn cause(change: &Change) -> Option<String> {
     })
 }
 
-fn describe_value(difference: &Difference, redact: Redact) -> String {
+/// `path: old -> new`, with no sensitive value.
+pub fn describe_value(difference: &Difference, redact: Redact) -> String {
     let path = format_path(&difference.path);
     match spell(difference, redact) {
         _ if difference.is_sensitive() => format!("{path}: {SENSITIVE}"),

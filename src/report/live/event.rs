@@ -81,6 +81,8 @@ pub struct Ending {
     pub changes: Option<Changes>,
     pub next_commands: Vec<String>,
     pub engine: EngineInfo,
+    pub workspace: String,
+    pub fix_command: Option<String>,
 }
 
 /// What the verifying plan showed.

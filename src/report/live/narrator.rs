@@ -10,6 +10,7 @@ use crate::diagnose::is_inconsistency;
 use crate::policy::early::is_only_hoped;
 use crate::policy::outcome::Outcome;
 use crate::policy::stop::{Stop, beyond_approval, spell};
+use crate::report::adoption;
 use crate::report::{Attempt, Console, Record, Redactor, Verdict, counted, errors, text};
 
 /// One of the renderings in `report::text`.
@@ -176,7 +177,8 @@ impl Narrator<'_> {
         let attempt = self.attempts().len();
         if *self.named_attempt != attempt {
             let last = errors(self.record).filter(|e| e.attempt as usize == attempt);
-            let rendered = self.render(&Vec::from_iter(last.cloned()), text::full);
+            let last = adoption::shortened(self.record, last);
+            let rendered = self.render(&last, text::full);
             self.console.show(&rendered);
         }
         let redacted = self.redactor.record(Record {
@@ -188,6 +190,10 @@ impl Narrator<'_> {
         if let Some(changes) = &redacted.changes {
             let width = self.console.width();
             self.console.show(&text::changes(changes, width));
+        }
+        if let Some(command) = &ending.fix_command {
+            let command = self.redactor.command(command);
+            self.console.tell(&adoption::offer(self.record, &command));
         }
         let Some(detail) = redacted.stop_detail else {
             return;

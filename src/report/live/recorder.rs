@@ -55,6 +55,8 @@ impl Recorder {
                 record.findings.clone_from(&ending.findings);
                 record.changes.clone_from(&ending.changes);
                 record.engine = Some(ending.engine.clone());
+                record.workspace = Some(ending.workspace.clone());
+                record.fix_command.clone_from(&ending.fix_command);
             }
             _ => {}
         }

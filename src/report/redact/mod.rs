@@ -14,7 +14,7 @@ use std::ops::Range;
 
 use super::sanitise::printable;
 use super::{Attempt, Changes, Record};
-use crate::catalog::{Finding, Origin};
+use crate::catalog::{Finding, Origin, Stray};
 use crate::diagnose::EngineInfo;
 use crate::model::with_values_cut;
 use crate::plan::{Plan, scalars};
@@ -30,6 +30,9 @@ pub struct Redactor {
 }
 
 impl Redactor {
+    /// What stands in for a secret.
+    pub const MASK: &str = MASK;
+
     /// Learns a value that must not be shown.
     pub fn hide(&mut self, secret: &str) {
         self.secrets.insert(secret);
@@ -109,7 +112,12 @@ impl Redactor {
             origin_detail: finding.origin_detail.as_ref().map(masked),
             guess: None,
             cure: finding.cure.clone(),
-            remedy: finding.remedy.clone(),
+            import: finding.import.as_ref().map(|stray| Stray {
+                address: stray.address.as_deref().map(printable),
+                // With a mask in it, it would be another id.
+                id: stray.id.clone().filter(|id| self.text(id) == *id),
+                made_by_run: stray.made_by_run,
+            }),
             edits: finding.edits.clone(),
         }
     }
@@ -160,6 +168,8 @@ impl Redactor {
                 .map(|(source, version)| (name(source), name(version)))
                 .collect(),
             directory: record.directory.as_deref().map(name),
+            workspace: record.workspace.as_deref().map(name),
+            fix_command: record.fix_command.map(|command| self.command(&command)),
         }
     }
 

@@ -8,7 +8,7 @@ use anstyle::{AnsiColor, Style};
 
 use super::group::{self, Group, MOST_VARIANTS, groups, is_unknown};
 use super::prose::{capped, clipped, counted, on_one_line};
-use super::{Changes, Record, Verdict};
+use super::{Changes, Record, Verdict, adoption};
 use crate::catalog::{Finding, PatternAction};
 use page::Page;
 
@@ -29,9 +29,7 @@ enum Detail {
 /// a command or a list, and is never wrapped.
 pub fn message(message: &str, width: Option<usize>) -> String {
     let mut page = Page::new(width);
-    let (first, rest) = message.split_once('\n').unwrap_or((message, ""));
-    page.headline(first, Style::new(), None);
-    page.prose("", rest);
+    page.message(message);
     page.finish()
 }
 
@@ -70,8 +68,12 @@ pub fn changes(changes: &Changes, width: Option<usize>) -> String {
 
 /// Renders the whole answer of `tfw explain`.
 pub fn explanation(record: &Record, width: Option<usize>) -> String {
-    let mut page = write_findings(&record.findings, Detail::Standalone, width);
+    let findings = adoption::shortened(record, record.findings.iter());
+    let mut page = write_findings(&findings, Detail::Standalone, width);
     page.blank_line();
+    if let Some(command) = &record.fix_command {
+        page.message(&adoption::offer(record, command));
+    }
     let verdict = match record.verdict {
         Verdict::None => "no error was found.",
         Verdict::Retry => "verdict: retry. A new plan and another attempt should cure this.",

@@ -60,6 +60,13 @@ impl Page {
         }
     }
 
+    /// Adds a text whose first line is the headline.
+    pub fn message(&mut self, message: &str) {
+        let (first, rest) = message.split_once('\n').unwrap_or((message, ""));
+        self.headline(first, Style::new(), None);
+        self.prose("", rest);
+    }
+
     /// Adds sentences and blocks. The marker leads the first line, and the others align after it.
     pub fn prose(&mut self, marker: &str, text: &str) {
         let hang = " ".repeat(marker.len());

@@ -12,8 +12,8 @@ use shell_words::quote;
 
 use super::context::Run;
 use super::phase::{EndedAttempt, Phase};
-use crate::catalog::{Finding, import_block, named_argument};
-use crate::diagnose::{Diagnostician, errors_in_order};
+use crate::catalog::{Finding, Request, Stray, import_block, named_argument};
+use crate::diagnose::{Diagnostician, errors_in_order, may_have_gone_through};
 use crate::engine::terragrunt_copy;
 use crate::model::{Address, Diagnostic, Operation};
 use crate::parse::ApplyStep;
@@ -36,6 +36,9 @@ pub fn fill_in(
     };
     for (finding, error) in findings.iter_mut().zip(&particulars.errors) {
         particulars.reword(finding, error);
+        if may_have_gone_through(finding) && particulars.is_created(error) {
+            particulars.note_stray(finding, particulars.address(error));
+        }
     }
     for create in creates {
         if let Some((finding, error)) =
@@ -89,6 +92,19 @@ impl<'a> Particulars<'a> {
         for step in &mut finding.next_steps {
             *step = step.replace(&blank, &filled);
         }
+        self.note_stray(finding, address);
+    }
+
+    /// Records the object that the create at this address may have left.
+    fn note_stray(&self, finding: &mut Finding, address: Option<&str>) {
+        let is_own = finding.address.as_deref() == address;
+        let cure = finding.cure.as_ref().filter(|_| is_own);
+        let named = finding.import.take().filter(|_| is_own).and_then(|s| s.id);
+        finding.import = address.map(|address| Stray {
+            address: Some(address.to_owned()),
+            id: named.or_else(|| self.shown(self.import_id(address)?)),
+            made_by_run: cure.is_some_and(|cure| cure.request == Request::Accepted),
+        });
     }
 
     fn value(&self, name: &str, error: &Diagnostic, arguments: &OnceCell<Value>) -> Option<String> {

@@ -3,6 +3,8 @@
 
 mod options;
 
+use std::path::Path;
+
 use shell_words::quote;
 
 use super::context::Run;
@@ -10,6 +12,7 @@ use super::shell::{self, engine_command, tfw_command};
 use crate::catalog::Finding;
 use crate::engine::{Flag, Role, Selection};
 use crate::policy::approach::Approach;
+use crate::settings::default_history;
 use options::Options;
 
 const REVIEW_FILE: &str = "review.tfplan";
@@ -58,6 +61,31 @@ pub fn review(run: &Run, replacements: Vec<String>, to_untaint: &[String]) -> Ve
     };
     let review = [command("plan", plan), command("apply", apply)];
     to_untaint.iter().map(untaint).chain(review).collect()
+}
+
+/// The `tfw fix --write` that plans as the run did. `record` is the run's, if no history keeps it.
+pub fn fix(run: &Run, record: Option<&Path>) -> String {
+    let (client, redactor) = (&run.client, &run.reporter.secrets.redactor);
+    let options = Options::new(client, &run.reporter.secrets);
+    let Planning {
+        variables,
+        selection,
+    } = planning(run, &options, Vec::new());
+    let workspace = client.workdir.workspace();
+    let mut words = options.environment("plan");
+    let usual = default_history(|name| std::env::var_os(name));
+    let history = (run.settings.history.as_ref()).filter(|&own| Some(own) != usual.as_ref());
+    words.extend(history.map(|own| shell::environment("TFW_HISTORY", own.to_str())));
+    words.push(tfw_command(
+        client,
+        workspace,
+        run.settings.engine.is_some(),
+    ));
+    words.push("fix --write".to_owned());
+    words.extend(record.map(|path| format!("--from {}", quote(&path.to_string_lossy()))));
+    let flags = [options.named(&["state"]), variables, selection].concat();
+    words.extend((!flags.is_empty()).then(|| format!("-- {}", flags.join(" "))));
+    shell::guarded(words.join(" "), |text| redactor.command(text) != text)
 }
 
 /// Gives each of the engine's commands in the findings the run's flags that it takes.
