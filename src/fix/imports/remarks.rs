@@ -16,7 +16,7 @@ pub fn on_adopted(candidates: &Candidates, file: &str, is_written: bool) -> Opti
     let blocks = counted(adopted.len(), "import block");
     let headline = match is_written {
         true => {
-            format!("wrote {blocks} to {file}. A new plan imports these, and the next apply will:")
+            format!("wrote {blocks} to {file}. A new plan confirms that the next apply imports:")
         }
         false => {
             format!("found {blocks} for {file}; add `--write` to keep what a trial plan imported:")
