@@ -8,8 +8,9 @@ use anyhow::{Result, bail, ensure};
 use super::definition::FixArgs;
 use super::output::{print, warn};
 use super::report::read_record;
-use crate::engine::{Engine, Invocation, Mode, chdir_of};
+use crate::engine::{Engine, Invocation, Mode, Workdir, chdir_of};
 use crate::fix::{FixOptions, fix};
+use crate::report::history::History;
 use crate::settings::{Layer, Settings};
 
 /// Runs the command. `chdir` is a `-chdir` from before it; one among the plan's arguments wins.
@@ -22,7 +23,11 @@ pub fn run(args: FixArgs, options: Layer, chdir: Option<&Path>) -> Result<u8> {
         write: args.write,
         allow_unsafe: args.allow_unsafe,
     };
-    let past = Vec::from_iter(args.from.as_deref().map(read_record).transpose()?);
+    let past = match args.from {
+        Some(file) => vec![read_record(&file)?],
+        None => History::open(&settings, &invocation, &Workdir::of(&invocation))
+            .map_or_else(Vec::new, |history| history.records()),
+    };
     let fixes = fix(engine, invocation, &settings, options, &past)?;
     print(&fixes.patch)?;
     Ok(u8::from(args.check && fixes.edits > 0))

@@ -3,6 +3,7 @@
 mod diffs;
 mod fixer;
 mod imports;
+mod last_variables;
 mod patch;
 mod remark;
 mod summary;
@@ -32,19 +33,21 @@ pub struct Fixes {
 /// Finds the edits. `past` holds the records of earlier runs, newest first.
 pub fn fix(
     engine: Engine,
-    invocation: Invocation,
+    mut invocation: Invocation,
     settings: &Settings,
     options: FixOptions,
     past: &[Record],
 ) -> Result<Fixes> {
     let catalog = Catalog::load(settings)?;
+    let mut console = Console::new(settings.quiet);
+    last_variables::carry_over(&mut invocation, past, &mut console);
     let mut runtime = tokio::runtime::Builder::new_current_thread();
     let runtime = runtime.enable_all().build().context("cannot start")?;
     runtime.block_on(async {
         let mut fixer = Fixer {
             selection: Selection::of(&invocation),
             client: Client::new(engine, invocation)?,
-            console: Console::new(settings.quiet),
+            console,
             redactor: Redactor::default(),
             options,
         };
