@@ -45,6 +45,7 @@ pub fn parse(text: &str) -> Option<BlockBody> {
                 labels,
                 body: BlockBody { attributes, blocks },
                 span,
+                end: 0,
             });
         }
     }

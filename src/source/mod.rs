@@ -6,6 +6,7 @@
 //! - `inputs`: what is this resource built from? It may miss an input, and never invents one.
 //! - `secret_flow`: which variables end up in a secret? It reads overridden files too.
 
+mod additions;
 mod file;
 mod folder;
 pub mod inputs;
@@ -29,6 +30,7 @@ mod syntax;
 mod trace;
 mod traversal;
 
+pub use additions::Addition;
 pub use file::{SourceFile, is_configuration_file};
 pub use lock_file::locked_versions;
 pub use mirror::mirror;

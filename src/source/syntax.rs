@@ -20,6 +20,8 @@ pub struct Block {
     pub labels: Vec<String>,
     /// The span of the word that opens it.
     pub span: Range<usize>,
+    /// The offset after its closing brace. JSON has none.
+    pub end: usize,
     pub body: BlockBody,
 }
 
@@ -202,6 +204,7 @@ impl Converter {
                     kind: block.ident.to_string(),
                     labels: block.labels.iter().map(|l| l.as_str().into()).collect(),
                     span: self.span(&block.ident),
+                    end: self.span(block).end,
                     body: self.body(&block.body),
                 }),
             }
