@@ -1,46 +1,84 @@
 //! The stage of `tfw fix` that ends perpetual diffs.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::Result;
 
 use super::remark::Remark;
-use super::summary::FixSummary;
+use super::summary::{FixSummary, Withheld};
 use super::trials::Trials;
-use crate::perpetual::{self, Problem, Search, SourceRemedy};
+use crate::catalog::{Finding, PatternAction};
+use crate::perpetual::{self, Cause, Ignorer, Problem, Proposal, Search, SourceRemedy, Witnesses};
+use crate::report::Record;
 use crate::source::{Readers, Splice};
 
 pub async fn end(trials: &mut Trials<'_>) -> Result<Vec<Remark>> {
-    let (diagnostician, configuration) = (trials.diagnostician, trials.configuration);
+    let (problems, withheld) = problems(trials);
     let options = trials.fixer.options;
-    let directory = trials.fixer.client.invocation.directory();
-    let mut findings =
-        perpetual::in_plan(&trials.plan, &diagnostician.catalog, &diagnostician.context);
-    perpetual::point_at_source(&mut findings, configuration);
-    let readers = Readers::default();
-    let (mut problems, mut withheld) = (Vec::new(), Vec::new());
-    for finding in findings {
-        let mut remedies = perpetual::remedies(&finding, configuration, &readers);
-        (remedies.iter_mut()).for_each(|remedy| note_link(remedy, directory));
-        let is_allowed =
-            |r: &SourceRemedy| !r.touches_download() && (r.is_safe() || options.allow_unsafe);
-        let (allowed, others) = remedies.into_iter().partition(is_allowed);
-        problems.push(Problem::new(finding, allowed));
-        withheld.push(others);
-    }
     let mut search = Search::new(problems, trials.plan.clone());
     match options.write {
         true => prove(trials, &mut search).await?,
         false => search.assume_success(),
     }
+    trials.kept.extend(search.kept_edits());
     let summary = FixSummary {
         search: &search,
         withheld: &withheld,
         options,
     };
-    let remarks = summary.remarks();
-    trials.kept.extend(search.kept);
-    Ok(remarks)
+    Ok(summary.remarks())
+}
+
+/// Each known diff with the edits that may be tried, and beside it those that may not.
+fn problems<'a>(trials: &Trials<'a>) -> (Vec<Problem<'a>>, Vec<Withheld<'a>>) {
+    let (plan, configuration, options) = (&trials.plan, trials.configuration, trials.fixer.options);
+    let directory = trials.fixer.client.invocation.directory();
+    let redact = |text: &str| trials.fixer.redactor.text(text);
+    let witnesses = Witnesses {
+        configuration,
+        catalog: &trials.diagnostician.catalog,
+        context: &trials.diagnostician.context,
+        earlier: standing_advice(trials.past),
+        redact: &redact,
+    };
+    let diffs = perpetual::known_diffs(plan, &witnesses);
+    let ignorer = Ignorer::new(plan, &diffs, configuration, &redact, options.write);
+    let readers = Readers::default();
+    let problem = |diff: perpetual::KnownDiff| {
+        let found = match diff.cause {
+            Cause::Spelling => {
+                let mut remedies = perpetual::remedies(&diff.finding, configuration, &readers);
+                (remedies.iter_mut()).for_each(|remedy| note_link(remedy, directory));
+                Some(Ok(remedies.into_iter().map(Proposal::from).collect()))
+            }
+            _ if diff.is_set_elsewhere() => ignorer.proposals(&diff),
+            _ => None,
+        };
+        let found = found.unwrap_or(Ok(Vec::new()));
+        let obstacle = found.as_ref().err().cloned();
+        let is_allowed = |Proposal { remedy, .. }: &Proposal| {
+            !remedy.touches_download() && (remedy.is_safe() || options.allow_unsafe)
+        };
+        let (allowed, edits) = found.into_iter().flatten().partition(is_allowed);
+        (Problem::new(diff, allowed), Withheld { edits, obstacle })
+    };
+    diffs.into_iter().map(problem).unzip()
+}
+
+/// What earlier runs advised, but for that about an object which a later run has changed.
+fn standing_advice(past: &[Record]) -> Vec<&Finding> {
+    let (mut advice, mut changed) = (Vec::new(), HashSet::new());
+    for record in past {
+        let stands = |finding: &&Finding| {
+            let address = finding.address.as_deref().unwrap_or_default();
+            finding.action == PatternAction::Advise && !changed.contains(address)
+        };
+        advice.extend(record.findings.iter().filter(stands));
+        let steps = (record.attempts.iter().flatten()).flat_map(|each| &each.changes_done);
+        changed.extend(steps.filter_map(|step| Some(step.rsplit_once(": ")?.0)));
+    }
+    advice
 }
 
 /// Plans with each set of edits that the search proposes.

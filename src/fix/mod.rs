@@ -87,16 +87,22 @@ impl Fixer {
             trials.require_proofs_to_hold().map(|()| remarks)
         };
         let remarks = (stages.await).map_err(|error| anyhow!("{error:#}\nNo edit was kept."))?;
-        trials.fixer.conclude(&trials.kept, &remarks)
+        let changes = trials.plan.pending().count();
+        trials.fixer.conclude(&trials.kept, &remarks, changes)
     }
 
     /// Writes the edits if that was asked for, and says what there is to say.
-    fn conclude(&mut self, edits: &[SourceRemedy], remarks: &[Remark]) -> Result<Fixes> {
+    fn conclude(
+        &mut self,
+        edits: &[SourceRemedy],
+        remarks: &[Remark],
+        changes: usize,
+    ) -> Result<Fixes> {
         if self.options.write {
             rewrite(&revisions(edits).context("the edits collide, so none was made")?)?;
         }
         if remarks.is_empty() {
-            (self.console).comment("the plan holds no perpetual diff, so there is nothing to fix.");
+            self.console.comment(&summary::nothing_to_fix(changes));
         }
         (remarks.iter()).for_each(|remark| remark.tell(&mut self.console, &self.redactor));
         let patch = Patch::of(edits, self.client.invocation.chdir(), &self.redactor);

@@ -19,23 +19,31 @@ const CHANGING_FUNCTIONS: [&str; 4] = ["timestamp", "plantimestamp", "uuid", "bc
 const MOST_UNEXPLAINED: usize = 3;
 const UNEXPLAINED: &str = "unexplained";
 
+/// What keeps a change in the plan, supposing that it has been applied.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Cause {
+    Spelling,
+    /// With the function's name.
+    ChangingFunction(String),
+    /// With the resource that it is computed from, as its own module calls it.
+    Follows(String),
+    InheritedEntry,
+    /// Another resource undoes it.
+    Conflict,
+    ServerDefault,
+    Vanished,
+    Unexplained,
+}
+
 /// A finding for each change in the plan.
 pub fn find(plan: &Plan, configuration: &Configuration, advisor: Advisor) -> Vec<Finding> {
-    let unsettled = plan.changes.iter().filter(|c| c.action != Action::NoOp);
-    let finder = CauseFinder {
-        advisor,
-        configuration,
-        conflicts: Conflicts::new(plan),
-        unsettled: unsettled
-            .map(|c| Address::new(&c.address).resource().to_owned())
-            .collect(),
-    };
+    let finder = CauseFinder::new(plan, configuration, advisor);
     let mut findings: Vec<_> = plan.pending().flat_map(|c| finder.change(c)).collect();
     point_at_source(&mut findings, configuration);
     findings
 }
 
-struct CauseFinder<'a> {
+pub struct CauseFinder<'a> {
     advisor: Advisor<'a>,
     configuration: &'a Configuration,
     conflicts: Conflicts<'a>,
@@ -43,47 +51,63 @@ struct CauseFinder<'a> {
     unsettled: HashSet<String>,
 }
 
-impl CauseFinder<'_> {
+impl<'a> CauseFinder<'a> {
+    pub fn new(plan: &'a Plan, configuration: &'a Configuration, advisor: Advisor<'a>) -> Self {
+        let unsettled = plan.changes.iter().filter(|c| c.action != Action::NoOp);
+        Self {
+            advisor,
+            configuration,
+            conflicts: Conflicts::new(plan),
+            unsettled: unsettled
+                .map(|c| Address::new(&c.address).resource().to_owned())
+                .collect(),
+        }
+    }
+
     fn change(&self, change: &Change) -> Vec<Finding> {
         let source = self.configuration.resource(&change.address);
         let mut differences = comparison::planned(change);
         comparison::without_noise(&mut differences);
-        let (mut findings, mut unexplained) = (Vec::new(), Vec::new());
-        for difference in &differences {
-            let provider = change.provider.as_deref();
-            let subject = subject::attribute(&change.address, provider, difference);
-            match self.attribute(change, source.as_ref(), difference, &subject) {
-                Some(finding) => findings.push(finding),
-                None if difference.kind == DiffKind::Unknown => {}
-                None => unexplained.push((subject, difference)),
-            }
+        let found = (differences.iter()).filter_map(|d| self.attribute(change, source.as_ref(), d));
+        let (unexplained, mut all): (Vec<_>, Vec<_>) =
+            found.partition(|(cause, _)| *cause == Cause::Unexplained);
+        all.extend(unexplained.into_iter().take(MOST_UNEXPLAINED));
+        if all.is_empty() {
+            all.extend(self.whole(change, source.as_ref()));
         }
-        for (subject, difference) in unexplained.iter().take(MOST_UNEXPLAINED) {
-            let finding = (self.advisor)(UNEXPLAINED, subject);
-            findings.extend(finding.map(|f| subject::qualified(f, difference)));
-        }
-        if findings.is_empty() {
-            findings.extend(self.whole(change, source.as_ref()));
-        }
-        findings
+        all.into_iter().map(|(_, finding)| finding).collect()
     }
 
-    fn attribute(
+    /// The cause of one difference. An unknown value that nothing explains only comes along.
+    pub fn attribute(
+        &self,
+        change: &Change,
+        source: Option<&ResourceBlock>,
+        difference: &AttributeDiff,
+    ) -> Option<(Cause, Finding)> {
+        let subject = subject::attribute(&change.address, change.provider.as_deref(), difference);
+        let found = self.explained(change, source, difference, &subject);
+        let (cause, finding) = match found {
+            None if difference.kind == DiffKind::Unknown => return None,
+            None => (Cause::Unexplained, (self.advisor)(UNEXPLAINED, &subject)?),
+            Some(found) => found,
+        };
+        Some((cause, subject::qualified(finding, difference)))
+    }
+
+    fn explained(
         &self,
         change: &Change,
         source: Option<&ResourceBlock>,
         difference: &AttributeDiff,
         subject: &Diagnostic,
-    ) -> Option<Finding> {
-        let advise = |kind: &str, detail: String| {
-            let finding = (self.advisor)(kind, &with_detail(subject, detail))?;
-            Some(subject::qualified(finding, difference))
-        };
+    ) -> Option<(Cause, Finding)> {
+        let advise = |kind: &str, detail| (self.advisor)(kind, &with_detail(subject, detail));
         if let DiffKind::Spelling(kind) = difference.kind {
             let mut finding = advise(kind, "It is confirmed.".to_owned())?;
             let proof = "This is still planned straight after a successful apply. ";
             finding.explanation.insert_str(0, proof);
-            return Some(finding);
+            return Some((Cause::Spelling, finding));
         }
         let setting = source.and_then(|source| source.setting(&difference.path, None));
         let ingredients = setting.as_ref().map(|found| found.place.ingredients());
@@ -91,40 +115,51 @@ impl CauseFinder<'_> {
         if let Some((name, call)) = changing_call(&ingredients, difference.values.is_some()) {
             let mut finding = advise("changing-function", format!("It calls {name}()."))?;
             point_at(&mut finding, call, is_public(change, difference));
-            return Some(finding);
+            return Some((Cause::ChangingFunction(name.to_owned()), finding));
         }
         if difference.kind == DiffKind::Unknown {
-            let other = self.unsettled_reference(&ingredients)?;
-            return advise("follows-change", format!("It refers to {other}."));
+            return self.follows(&ingredients, subject);
         }
         let (old, new) = difference.values.as_ref()?;
         let is_unset = source.is_some()
             && !old.is_null()
             && setting.is_none_or(|setting| !setting.is_exact && new.is_null());
-        let inherited = || advise("inherited-entry", inherited_from(change, difference)?);
+        let inherited = || {
+            let finding = advise("inherited-entry", inherited_from(change, difference)?)?;
+            Some((Cause::InheritedEntry, finding))
+        };
         let conflict = || {
             let (kind, other) = self.conflicts.of_difference(change, difference)?;
-            advise(kind, format!("The other is {other}."))
+            let finding = advise(kind, format!("The other is {other}."))?;
+            Some((Cause::Conflict, finding))
         };
-        let unset = || is_unset.then(|| advise("server-default", String::new()))?;
+        let unset = || {
+            let finding = is_unset.then(|| advise("server-default", String::new()))??;
+            Some((Cause::ServerDefault, finding))
+        };
         inherited().or_else(conflict).or_else(unset)
     }
 
-    fn whole(&self, change: &Change, source: Option<&ResourceBlock>) -> Option<Finding> {
+    /// The cause of a change that none of its attributes explains.
+    pub fn whole(
+        &self,
+        change: &Change,
+        source: Option<&ResourceBlock>,
+    ) -> Option<(Cause, Finding)> {
         let subject = subject::resource(change);
         let cause = match (change.action, change.reason) {
             (Action::Create, _) => self.vanished(change, &subject),
             (_, Some(Reason::Triggered)) => source.and_then(|s| self.triggered(s, &subject)),
             _ => None,
         };
-        cause.or_else(|| (self.advisor)(UNEXPLAINED, &subject))
+        cause.or_else(|| Some((Cause::Unexplained, (self.advisor)(UNEXPLAINED, &subject)?)))
     }
 
-    fn vanished(&self, change: &Change, subject: &Diagnostic) -> Option<Finding> {
+    fn vanished(&self, change: &Change, subject: &Diagnostic) -> Option<(Cause, Finding)> {
         let advise = |kind, attribute: Option<&str>, other: &str| {
             let mut subject = with_detail(subject, format!("The other is {other}."));
             subject.attribute = attribute.map(str::to_owned);
-            (self.advisor)(kind, &subject)
+            Some((Cause::Conflict, (self.advisor)(kind, &subject)?))
         };
         let mut values = self.conflicts.shared_values(change);
         let shared = values.find_map(|(name, other)| advise("shared-value", Some(name), other));
@@ -132,15 +167,20 @@ impl CauseFinder<'_> {
             let parent = self.conflicts.inline_parent(change, self.configuration)?;
             advise("inline-and-separate", None, parent)
         };
-        let gone = || (self.advisor)("vanished", subject);
+        let gone = || Some((Cause::Vanished, (self.advisor)("vanished", subject)?));
         shared.or_else(parent).or_else(gone)
     }
 
-    fn triggered(&self, source: &ResourceBlock, subject: &Diagnostic) -> Option<Finding> {
+    fn triggered(&self, source: &ResourceBlock, subject: &Diagnostic) -> Option<(Cause, Finding)> {
         let triggers = source.setting(&parse_path("lifecycle.replace_triggered_by"), None)?;
-        let other = self.unsettled_reference(&triggers.place.ingredients())?;
+        self.follows(&triggers.place.ingredients(), subject)
+    }
+
+    fn follows(&self, ingredients: &[Place], subject: &Diagnostic) -> Option<(Cause, Finding)> {
+        let other = self.unsettled_reference(ingredients)?;
         let subject = with_detail(subject, format!("It refers to {other}."));
-        (self.advisor)("follows-change", &subject)
+        let finding = (self.advisor)("follows-change", &subject)?;
+        Some((Cause::Follows(other), finding))
     }
 
     fn unsettled_reference(&self, ingredients: &[Place]) -> Option<String> {

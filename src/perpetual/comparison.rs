@@ -66,12 +66,26 @@ pub fn printed(changes: &[ValueChange]) -> Vec<AttributeDiff> {
 pub fn planned(change: &Change) -> Vec<AttributeDiff> {
     let is_forced = matches!(change.reason, None | Some(Reason::CannotUpdate));
     let is_replaced = change.action.replaces() && is_forced;
-    let values = change.values.as_ref();
-    let Some(values) = values.filter(|_| is_replaced || change.action == Action::Update) else {
+    match is_replaced || change.action == Action::Update {
+        true => within(change, is_replaced),
+        false => Vec::new(),
+    }
+}
+
+/// Every difference in an update or a replacement, whether or not it makes that necessary.
+pub fn all(change: &Change) -> Vec<AttributeDiff> {
+    match change.action.replaces() {
+        true => within(change, false),
+        false => planned(change),
+    }
+}
+
+fn within(change: &Change, only_forcing: bool) -> Vec<AttributeDiff> {
+    let Some(values) = &change.values else {
         return Vec::new();
     };
     let mut found = compare(values.before(), values.after(), &[]);
-    if is_replaced {
+    if only_forcing {
         keep_forcing(&mut found, &values.replace_paths);
     }
     // Old engines do not mark what is sensitive, so a name is all there is to go by.
@@ -260,7 +274,7 @@ impl AttributeDiff {
         self.kind == DiffKind::Real
     }
 
-    fn is_empty_vs_null(&self) -> bool {
+    pub fn is_empty_vs_null(&self) -> bool {
         self.kind == DiffKind::Spelling(EMPTY_VS_NULL)
     }
 }

@@ -5,6 +5,9 @@ mod causes;
 mod comparison;
 mod conflicts;
 mod free_text;
+mod ignoring;
+mod known;
+mod map_entries;
 mod placeholders;
 mod remedies;
 mod search;
@@ -12,8 +15,11 @@ mod splices;
 mod subject;
 
 pub use advice::{after_apply, in_plan, in_printed_plan, may_be_perpetual, run_example};
+pub use causes::Cause;
+pub use ignoring::{Ignorer, NoEntry};
+pub use known::{KnownDiff, Proof, Witnesses, known_diffs};
 pub use remedies::{SourceRemedy, point_at_source, remedies};
-pub use search::{Problem, Rejection, Search, revisions};
+pub use search::{Problem, Proposal, Rejection, Search, revisions};
 
 #[cfg(test)]
 mod tests;

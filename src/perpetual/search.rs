@@ -3,21 +3,32 @@
 
 use std::collections::HashMap;
 
-use super::comparison::{self, DiffKind};
+use super::known::KnownDiff;
+use super::map_entries;
 use super::remedies::SourceRemedy;
-use crate::catalog::Finding;
 use crate::model::Action;
-use crate::plan::{Change, Plan, Side, differences, format_path};
-use crate::source::{Revision, revise};
+use crate::plan::{Change, Plan, Segment, Side, differences, format_path};
+use crate::source::{Addition, Revision, revise};
 
-/// A perpetual diff, and what became of the edits for it.
+/// A diff, and what became of the edits for it.
 #[derive(Debug)]
 pub struct Problem<'a> {
-    pub finding: Finding,
+    pub diff: KnownDiff,
     /// Best first.
-    pub untried: Vec<SourceRemedy<'a>>,
-    pub rejected: Vec<(SourceRemedy<'a>, Rejection)>,
+    pub untried: Vec<Proposal<'a>>,
+    pub rejected: Vec<(Proposal<'a>, Rejection)>,
     pub is_solved: bool,
+}
+
+/// An edit to try.
+#[derive(Debug, Clone)]
+pub struct Proposal<'a> {
+    /// The edit, were it the only one.
+    pub remedy: SourceRemedy<'a>,
+    /// What it adds to a block, which is joined with what others add there.
+    pub addition: Option<Addition<'a>>,
+    /// The pending changes nearby that must outlast it, by address and path.
+    pub spares: Vec<(String, Vec<Segment>)>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -31,39 +42,55 @@ pub enum Rejection {
     Unprovable,
     /// With the address of what else it changes.
     AddsChange(String),
+    /// With the pending change that it hides.
+    Hides(String),
 }
 
 pub struct Search<'a> {
     pub problems: Vec<Problem<'a>>,
-    pub kept: Vec<SourceRemedy<'a>>,
+    pub kept: Vec<Proposal<'a>>,
     /// The plan with the kept edits.
     baseline: Plan,
     /// The edits on trial are the last batch.
-    batches: Vec<Vec<SourceRemedy<'a>>>,
+    batches: Vec<Vec<Proposal<'a>>>,
+}
+
+impl<'a> From<SourceRemedy<'a>> for Proposal<'a> {
+    fn from(remedy: SourceRemedy<'a>) -> Self {
+        Self {
+            remedy,
+            addition: None,
+            spares: Vec::new(),
+        }
+    }
+}
+
+impl PartialEq for Proposal<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.remedy.splices == other.remedy.splices
+    }
 }
 
 impl<'a> Problem<'a> {
-    pub fn new(finding: Finding, untried: Vec<SourceRemedy<'a>>) -> Self {
+    pub fn new(diff: KnownDiff, untried: Vec<Proposal<'a>>) -> Self {
         Self {
-            finding,
+            diff,
             untried,
             rejected: Vec::new(),
             is_solved: false,
         }
     }
 
-    fn awaits(&self, remedy: &SourceRemedy) -> bool {
-        !self.is_solved && (self.untried.first()).is_some_and(|r| r.splices == remedy.splices)
+    fn awaits(&self, proposal: &Proposal) -> bool {
+        !self.is_solved && self.untried.first() == Some(proposal)
     }
 
     fn shows_in(&self, changes: &ByObject) -> bool {
-        let address = self.finding.address.as_deref().unwrap_or_default();
-        let change = changes.get(&(address, None));
-        let found = change.map(|change| comparison::planned(change));
-        found.into_iter().flatten().any(|difference| {
-            difference.kind != DiffKind::Unknown
-                && self.finding.attribute == Some(format_path(&difference.path))
-        })
+        let KnownDiff { address, paths, .. } = &self.diff;
+        let Some(change) = changes.get(&(address, None)) else {
+            return false;
+        };
+        paths.is_empty() || (map_entries::planned(change).iter()).any(|d| paths.contains(&d.path))
     }
 }
 
@@ -88,7 +115,7 @@ impl<'a> Search<'a> {
             if batch.is_empty() {
                 continue;
             }
-            let edits = [&self.kept[..], &batch].concat();
+            let edits = joined(&[&self.kept[..], &batch].concat());
             if revisions(&edits).is_some() {
                 self.batches.push(batch);
                 return Some(edits);
@@ -124,7 +151,12 @@ impl<'a> Search<'a> {
             return self.narrow(batch, Rejection::AddsChange(address));
         }
         let changes = by_object(&plan);
-        let helps = |remedy: &SourceRemedy| {
+        let mut spared = batch.iter().flat_map(|proposal| &proposal.spares);
+        if let Some((address, path)) = spared.find(|(at, path)| !differs(&changes, at, path)) {
+            let hidden = format!("{address}.{}", format_path(path));
+            return self.narrow(batch, Rejection::Hides(hidden));
+        }
+        let helps = |remedy: &Proposal| {
             (self.problems.iter()).any(|p| p.awaits(remedy) && !p.shows_in(&changes))
         };
         let (useful, useless): (Vec<_>, Vec<_>) = batch.into_iter().partition(helps);
@@ -156,11 +188,15 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn first_choices(&self) -> Vec<SourceRemedy<'a>> {
-        let mut batch: Vec<SourceRemedy> = Vec::new();
+    pub fn kept_edits(&self) -> Vec<SourceRemedy<'a>> {
+        joined(&self.kept)
+    }
+
+    fn first_choices(&self) -> Vec<Proposal<'a>> {
+        let mut batch = Vec::new();
         let open = self.problems.iter().filter(|problem| !problem.is_solved);
         for remedy in open.filter_map(|problem| problem.untried.first()) {
-            if batch.iter().all(|other| other.splices != remedy.splices) {
+            if !batch.contains(remedy) {
                 batch.push(remedy.clone());
             }
         }
@@ -168,7 +204,7 @@ impl<'a> Search<'a> {
     }
 
     /// Blames a lone edit, and halves a larger batch.
-    fn narrow(&mut self, mut batch: Vec<SourceRemedy<'a>>, why: Rejection) {
+    fn narrow(&mut self, mut batch: Vec<Proposal<'a>>, why: Rejection) {
         if let [remedy] = &batch[..] {
             return self.reject(remedy, &why);
         }
@@ -176,12 +212,34 @@ impl<'a> Search<'a> {
         self.batches.extend([later, batch]);
     }
 
-    fn reject(&mut self, remedy: &SourceRemedy, why: &Rejection) {
+    fn reject(&mut self, remedy: &Proposal, why: &Rejection) {
         for problem in self.problems.iter_mut().filter(|p| p.awaits(remedy)) {
             let remedy = problem.untried.remove(0);
             problem.rejected.push((remedy, why.clone()));
         }
     }
+}
+
+/// The edits, with one for all that is added to a block.
+fn joined<'a>(proposals: &[Proposal<'a>]) -> Vec<SourceRemedy<'a>> {
+    let (mut edits, mut open) = (Vec::new(), Vec::from_iter(proposals));
+    while let Some(first) = open.first().copied() {
+        let Some(addition) = &first.addition else {
+            edits.push(open.remove(0).remedy.clone());
+            continue;
+        };
+        let is_beside =
+            |p: &mut &Proposal| (p.addition.iter()).any(|a| a.is_to_the_block_of(addition));
+        let group: Vec<_> = open.extract_if(.., is_beside).collect();
+        let additions: Vec<_> = group.iter().flat_map(|p| &p.addition).collect();
+        let titles: Vec<_> = group.iter().map(|p| p.remedy.title.as_str()).collect();
+        edits.extend(Addition::splices(&additions).map(|splices| SourceRemedy {
+            title: titles.join(", and "),
+            splices,
+            ..first.remedy.clone()
+        }));
+    }
+    edits
 }
 
 /// The files as these edits leave them. None if they collide.
@@ -195,6 +253,11 @@ type ByObject<'p> = HashMap<(&'p str, Option<&'p str>), &'p Change>;
 fn by_object(plan: &Plan) -> ByObject<'_> {
     let changes = (plan.changes.iter()).filter(|c| c.is_pending() || c.action == Action::Read);
     (changes.map(|change| ((&*change.address, change.deposed.as_deref()), change))).collect()
+}
+
+fn differs(changes: &ByObject, address: &str, path: &[Segment]) -> bool {
+    let change = changes.get(&(address, None));
+    change.is_some_and(|change| map_entries::all(change).iter().any(|d| d.path == path))
 }
 
 /// The first thing that `new` does and `old` does not.

@@ -8,6 +8,7 @@ use crate::plan::Plan;
 use crate::source::{Configuration, Readers};
 
 mod edits;
+mod known;
 mod sharing;
 mod trials;
 

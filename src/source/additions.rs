@@ -317,7 +317,10 @@ mod tests {
     fn the_list_that_is_in_force_is_the_one_to_edit() {
         let with = |list| format!("{HEAD}{{\n  lifecycle {{ ignore_changes = {list} }}\n}}\n");
         let edited = |list| ignoring(&[("main.tf", &with("[a]")), ("override.tf", &with(list))]);
-        assert_eq!(edited("[b]"), Some(("override.tf".into(), with("[b, x, y]"))));
+        assert_eq!(
+            edited("[b]"),
+            Some(("override.tf".into(), with("[b, x, y]")))
+        );
         assert_eq!(edited("[]"), Some(("main.tf".into(), with("[a, x, y]"))));
         assert_eq!(edited("all"), None);
         let json = r#"{"resource": {"t": {"n": {}}}}"#;

@@ -60,6 +60,11 @@ impl<'a> ResourceBlock<'a> {
         Some((file, block.span.clone()))
     }
 
+    /// Whether its module is called more than once.
+    pub fn is_reused(&self) -> bool {
+        (self.blocks.iter()).any(|each| each.scope.configuration.root.uses_of(each.file) > 1)
+    }
+
     /// Whether an argument or a nested block of this name is written.
     pub fn sets(&self, name: &str) -> bool {
         !self.container().children(name).is_empty()

@@ -22,11 +22,12 @@ fn diff(address: &str) -> Value {
 fn search(engine: impl Fn(&[&str]) -> Option<Vec<Value>>) -> (Vec<String>, Vec<Rejection>, u32) {
     let configuration = configuration(&[("main.tf", SOURCE)]);
     let start = engine(&[]).unwrap();
-    let problem = |finding| {
-        let remedies = remedies(&finding, &configuration);
-        Problem::new(finding, remedies)
+    let problem = |diff: KnownDiff| {
+        let remedies = remedies(&diff.finding, &configuration);
+        Problem::new(diff, remedies.into_iter().map(Proposal::from).collect())
     };
-    let problems = advice(&start).into_iter().map(problem).collect();
+    let diffs = known::known(&plan(&start), &configuration, &[]);
+    let problems = diffs.into_iter().map(problem).collect();
     let mut search = Search::new(problems, plan(&start));
     let nulls = |text: &str| -> Vec<String> {
         let lines = text.lines().filter_map(|line| line.strip_suffix("= null"));
@@ -39,7 +40,7 @@ fn search(engine: impl Fn(&[&str]) -> Option<Vec<Value>>) -> (Vec<String>, Vec<R
         search.judge(changes.map(|c| plan(&c)).ok_or("bad".to_owned()));
         plans += 1;
     }
-    let kept = revisions(&search.kept)
+    let kept = revisions(&search.kept_edits())
         .unwrap()
         .pop()
         .map(|r| nulls(&r.text));
