@@ -9,7 +9,9 @@ use super::remark::Remark;
 use super::summary::{FixSummary, Withheld};
 use super::trials::Trials;
 use crate::catalog::{Finding, PatternAction};
-use crate::perpetual::{self, Cause, Ignorer, Problem, Proposal, Search, SourceRemedy, Witnesses};
+use crate::perpetual::{
+    self, DiffCause, Ignorer, Problem, Proposal, Search, SourceRemedy, Witnesses,
+};
 use crate::report::Record;
 use crate::source::{Readers, Splice};
 
@@ -47,7 +49,7 @@ fn problems<'a>(trials: &Trials<'a>) -> (Vec<Problem<'a>>, Vec<Withheld<'a>>) {
     let readers = Readers::default();
     let problem = |diff: perpetual::KnownDiff| {
         let found = match diff.cause {
-            Cause::Spelling => {
+            DiffCause::Spelling => {
                 let mut remedies = perpetual::remedies(&diff.finding, configuration, &readers);
                 (remedies.iter_mut()).for_each(|remedy| note_link(remedy, directory));
                 Some(Ok(remedies.into_iter().map(Proposal::from).collect()))

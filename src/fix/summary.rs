@@ -3,7 +3,9 @@
 use super::fixer::FixOptions;
 use super::remark::{Remark, list};
 use crate::catalog::Finding;
-use crate::perpetual::{Cause, KnownDiff, NoEntry, Problem, Proof, Proposal, Rejection, Search};
+use crate::perpetual::{
+    DiffCause, KnownDiff, NoEntry, Problem, Proof, Proposal, Rejection, Search,
+};
 use crate::plan::format_path;
 use crate::report::counted;
 
@@ -172,14 +174,14 @@ fn why_no_edit(diff: &KnownDiff, obstacle: Option<&NoEntry>) -> String {
         (Some(NoEntry::Unwritable(entry)), _) => {
             format!("`ignore_changes` has `{entry}` already, or is no list that tfw can edit")
         }
-        (None, Cause::ChangingFunction(_)) => {
+        (None, DiffCause::ChangingFunction(_)) => {
             format!("{source}, and only you know whether it is meant to change in every run")
         }
-        (None, Cause::Follows(_)) => format!("{source}, and settles when that does"),
-        (None, Cause::InheritedEntry) => {
+        (None, DiffCause::Follows(_)) => format!("{source}, and settles when that does"),
+        (None, DiffCause::InheritedEntry) => {
             "it is set twice, and either may be the one to keep".to_owned()
         }
-        (None, Cause::Conflict) => {
+        (None, DiffCause::Conflict) => {
             "two resources manage it, and either may be the one to keep".to_owned()
         }
         _ if diff.paths.is_empty() => {
@@ -191,10 +193,10 @@ fn why_no_edit(diff: &KnownDiff, obstacle: Option<&NoEntry>) -> String {
 }
 
 /// Where a value that is new in every plan comes from.
-fn source_of(cause: &Cause) -> String {
+fn source_of(cause: &DiffCause) -> String {
     match cause {
-        Cause::ChangingFunction(name) => format!("it calls `{name}()`"),
-        Cause::Follows(other) => format!("it follows {other}"),
+        DiffCause::ChangingFunction(name) => format!("it calls `{name}()`"),
+        DiffCause::Follows(other) => format!("it follows {other}"),
         _ => String::new(),
     }
 }

@@ -21,7 +21,7 @@ const UNEXPLAINED: &str = "unexplained";
 
 /// What keeps a change in the plan, supposing that it has been applied.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Cause {
+pub enum DiffCause {
     Spelling,
     /// With the function's name.
     ChangingFunction(String),
@@ -70,7 +70,7 @@ impl<'a> CauseFinder<'a> {
         comparison::without_noise(&mut differences);
         let found = (differences.iter()).filter_map(|d| self.attribute(change, source.as_ref(), d));
         let (unexplained, mut all): (Vec<_>, Vec<_>) =
-            found.partition(|(cause, _)| *cause == Cause::Unexplained);
+            found.partition(|(cause, _)| *cause == DiffCause::Unexplained);
         all.extend(unexplained.into_iter().take(MOST_UNEXPLAINED));
         if all.is_empty() {
             all.extend(self.whole(change, source.as_ref()));
@@ -84,12 +84,15 @@ impl<'a> CauseFinder<'a> {
         change: &Change,
         source: Option<&ResourceBlock>,
         difference: &AttributeDiff,
-    ) -> Option<(Cause, Finding)> {
+    ) -> Option<(DiffCause, Finding)> {
         let subject = subject::attribute(&change.address, change.provider.as_deref(), difference);
         let found = self.explained(change, source, difference, &subject);
         let (cause, finding) = match found {
             None if difference.kind == DiffKind::Unknown => return None,
-            None => (Cause::Unexplained, (self.advisor)(UNEXPLAINED, &subject)?),
+            None => (
+                DiffCause::Unexplained,
+                (self.advisor)(UNEXPLAINED, &subject)?,
+            ),
             Some(found) => found,
         };
         Some((cause, subject::qualified(finding, difference)))
@@ -101,13 +104,13 @@ impl<'a> CauseFinder<'a> {
         source: Option<&ResourceBlock>,
         difference: &AttributeDiff,
         subject: &Diagnostic,
-    ) -> Option<(Cause, Finding)> {
+    ) -> Option<(DiffCause, Finding)> {
         let advise = |kind: &str, detail| (self.advisor)(kind, &with_detail(subject, detail));
         if let DiffKind::Spelling(kind) = difference.kind {
             let mut finding = advise(kind, "It is confirmed.".to_owned())?;
             let proof = "This is still planned straight after a successful apply. ";
             finding.explanation.insert_str(0, proof);
-            return Some((Cause::Spelling, finding));
+            return Some((DiffCause::Spelling, finding));
         }
         let setting = source.and_then(|source| source.setting(&difference.path, None));
         let ingredients = setting.as_ref().map(|found| found.place.ingredients());
@@ -115,7 +118,7 @@ impl<'a> CauseFinder<'a> {
         if let Some((name, call)) = changing_call(&ingredients, difference.values.is_some()) {
             let mut finding = advise("changing-function", format!("It calls {name}()."))?;
             point_at(&mut finding, call, is_public(change, difference));
-            return Some((Cause::ChangingFunction(name.to_owned()), finding));
+            return Some((DiffCause::ChangingFunction(name.to_owned()), finding));
         }
         if difference.kind == DiffKind::Unknown {
             return self.follows(&ingredients, subject);
@@ -126,16 +129,16 @@ impl<'a> CauseFinder<'a> {
             && setting.is_none_or(|setting| !setting.is_exact && new.is_null());
         let inherited = || {
             let finding = advise("inherited-entry", inherited_from(change, difference)?)?;
-            Some((Cause::InheritedEntry, finding))
+            Some((DiffCause::InheritedEntry, finding))
         };
         let conflict = || {
             let (kind, other) = self.conflicts.of_difference(change, difference)?;
             let finding = advise(kind, format!("The other is {other}."))?;
-            Some((Cause::Conflict, finding))
+            Some((DiffCause::Conflict, finding))
         };
         let unset = || {
             let finding = is_unset.then(|| advise("server-default", String::new()))??;
-            Some((Cause::ServerDefault, finding))
+            Some((DiffCause::ServerDefault, finding))
         };
         inherited().or_else(conflict).or_else(unset)
     }
@@ -145,21 +148,26 @@ impl<'a> CauseFinder<'a> {
         &self,
         change: &Change,
         source: Option<&ResourceBlock>,
-    ) -> Option<(Cause, Finding)> {
+    ) -> Option<(DiffCause, Finding)> {
         let subject = subject::resource(change);
         let cause = match (change.action, change.reason) {
             (Action::Create, _) => self.vanished(change, &subject),
             (_, Some(Reason::Triggered)) => source.and_then(|s| self.triggered(s, &subject)),
             _ => None,
         };
-        cause.or_else(|| Some((Cause::Unexplained, (self.advisor)(UNEXPLAINED, &subject)?)))
+        cause.or_else(|| {
+            Some((
+                DiffCause::Unexplained,
+                (self.advisor)(UNEXPLAINED, &subject)?,
+            ))
+        })
     }
 
-    fn vanished(&self, change: &Change, subject: &Diagnostic) -> Option<(Cause, Finding)> {
+    fn vanished(&self, change: &Change, subject: &Diagnostic) -> Option<(DiffCause, Finding)> {
         let advise = |kind, attribute: Option<&str>, other: &str| {
             let mut subject = with_detail(subject, format!("The other is {other}."));
             subject.attribute = attribute.map(str::to_owned);
-            Some((Cause::Conflict, (self.advisor)(kind, &subject)?))
+            Some((DiffCause::Conflict, (self.advisor)(kind, &subject)?))
         };
         let mut values = self.conflicts.shared_values(change);
         let shared = values.find_map(|(name, other)| advise("shared-value", Some(name), other));
@@ -167,20 +175,24 @@ impl<'a> CauseFinder<'a> {
             let parent = self.conflicts.inline_parent(change, self.configuration)?;
             advise("inline-and-separate", None, parent)
         };
-        let gone = || Some((Cause::Vanished, (self.advisor)("vanished", subject)?));
+        let gone = || Some((DiffCause::Vanished, (self.advisor)("vanished", subject)?));
         shared.or_else(parent).or_else(gone)
     }
 
-    fn triggered(&self, source: &ResourceBlock, subject: &Diagnostic) -> Option<(Cause, Finding)> {
+    fn triggered(
+        &self,
+        source: &ResourceBlock,
+        subject: &Diagnostic,
+    ) -> Option<(DiffCause, Finding)> {
         let triggers = source.setting(&parse_path("lifecycle.replace_triggered_by"), None)?;
         self.follows(&triggers.place.ingredients(), subject)
     }
 
-    fn follows(&self, ingredients: &[Place], subject: &Diagnostic) -> Option<(Cause, Finding)> {
+    fn follows(&self, ingredients: &[Place], subject: &Diagnostic) -> Option<(DiffCause, Finding)> {
         let other = self.unsettled_reference(ingredients)?;
         let subject = with_detail(subject, format!("It refers to {other}."));
         let finding = (self.advisor)("follows-change", &subject)?;
-        Some((Cause::Follows(other), finding))
+        Some((DiffCause::Follows(other), finding))
     }
 
     fn unsettled_reference(&self, ingredients: &[Place]) -> Option<String> {

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::causes::Cause;
+use super::causes::DiffCause;
 use super::comparison::{AttributeDiff, DiffKind};
 use super::known::{KnownDiff, Proof};
 use super::map_entries::{self, may_be_a_map};
@@ -49,7 +49,10 @@ struct BlockChanges<'p> {
 impl KnownDiff {
     /// Whether it is a value that a service, a controller or a person sets.
     pub fn is_set_elsewhere(&self) -> bool {
-        matches!(self.cause, Cause::ServerDefault | Cause::Unexplained) && !self.paths.is_empty()
+        matches!(
+            self.cause,
+            DiffCause::ServerDefault | DiffCause::Unexplained
+        ) && !self.paths.is_empty()
     }
 }
 
@@ -168,7 +171,7 @@ impl<'a, 't> IgnoreTarget<'a, 't> {
             (change.values.as_ref()).is_some_and(|v| v.before().at(self.path).value == stored)
         };
         let is_default =
-            (&self.diff.cause, self.diff.proof) == (&Cause::ServerDefault, Proof::Stored);
+            (&self.diff.cause, self.diff.proof) == (&DiffCause::ServerDefault, Proof::Stored);
         let is_plain = !is_collection(stored)
             && !matches!(self.path.last(), Some(Segment::Key(name)) if is_named_like_a_secret(name));
         let is_shared = self.block.instances.iter().all(has_it);

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::advice::in_plan;
-use super::causes::{Cause, CauseFinder};
+use super::causes::{CauseFinder, DiffCause};
 use super::comparison::{self, AttributeDiff, DiffKind};
 use super::map_entries;
 use super::remedies::point_at_source;
@@ -24,7 +24,7 @@ pub struct KnownDiff {
     pub paths: Vec<Vec<Segment>>,
     /// The stored and the configured value, where both may be shown.
     pub values: Option<(Value, Value)>,
-    pub cause: Cause,
+    pub cause: DiffCause,
     pub proof: Proof,
     pub finding: Finding,
 }
@@ -79,7 +79,7 @@ pub fn known_diffs(plan: &Plan, witnesses: &Witnesses) -> Vec<KnownDiff> {
         };
         for diff in case.diffs(&finder) {
             match (&diff.cause, diff.proof) {
-                (Cause::Follows(_), Proof::Plan) => followers.push(diff),
+                (DiffCause::Follows(_), Proof::Plan) => followers.push(diff),
                 _ => known.push(diff),
             }
         }
@@ -100,7 +100,7 @@ fn add_followers(known: &mut Vec<KnownDiff>, mut followers: Vec<KnownDiff>) {
             continue;
         }
         let (module, resource) = place_of(&leader.address);
-        let (module, cause) = (module.to_owned(), Cause::Follows(resource.to_owned()));
+        let (module, cause) = (module.to_owned(), DiffCause::Follows(resource.to_owned()));
         let proof = match leader.proof {
             Proof::Trigger => Proof::Trigger,
             _ => Proof::Plan,
@@ -156,7 +156,12 @@ impl ChangeCase<'_> {
         let named: HashSet<_> = diffs.iter().map(|d| d.finding.attribute.clone()).collect();
         for finding in self.spelt.iter().filter(|f| !named.contains(&f.attribute)) {
             let path = parse_path(finding.attribute.as_deref().unwrap_or_default());
-            diffs.push(self.diff(vec![path], Cause::Spelling, Proof::Plan, finding.clone()));
+            diffs.push(self.diff(
+                vec![path],
+                DiffCause::Spelling,
+                Proof::Plan,
+                finding.clone(),
+            ));
         }
         if diffs.is_empty() && differences.iter().all(|d| d.kind == DiffKind::Unknown) {
             let whole = finder.whole(change, source.as_ref());
@@ -166,24 +171,29 @@ impl ChangeCase<'_> {
     }
 
     /// `all` is a difference and its twins.
-    fn known(&self, all: &[&AttributeDiff], cause: Cause, mut new: Finding) -> Option<KnownDiff> {
+    fn known(
+        &self,
+        all: &[&AttributeDiff],
+        cause: DiffCause,
+        mut new: Finding,
+    ) -> Option<KnownDiff> {
         let difference = all.first()?;
         let earlier = all.iter().find_map(|each| self.earlier_naming(each));
         let (cause, proof) = match (cause, earlier) {
-            (cause @ (Cause::ChangingFunction(_) | Cause::Follows(_)), _) => {
-                let is_function = matches!(cause, Cause::ChangingFunction(_));
+            (cause @ (DiffCause::ChangingFunction(_) | DiffCause::Follows(_)), _) => {
+                let is_function = matches!(cause, DiffCause::ChangingFunction(_));
                 match earlier {
                     _ if is_function && is_trigger(&difference.path) => (cause, Proof::Trigger),
                     Some(_) if !is_function => (cause, Proof::Stored),
                     _ => (cause, Proof::Plan),
                 }
             }
-            (cause @ Cause::InheritedEntry, _) => (cause, Proof::Plan),
+            (cause @ DiffCause::InheritedEntry, _) => (cause, Proof::Plan),
             (cause, Some(_)) if self.has_drifted(&difference.path) => (cause, Proof::DriftAgain),
             (cause, Some(_)) => (cause, Proof::Stored),
             // One id may name two objects, in two accounts. In a real conflict there is drift.
-            (cause @ Cause::Conflict, None) => self.drift.map(|_| (cause, Proof::Plan))?,
-            (_, None) if self.is_foreign(difference) => (Cause::Unexplained, Proof::Drift),
+            (cause @ DiffCause::Conflict, None) => self.drift.map(|_| (cause, Proof::Plan))?,
+            (_, None) if self.is_foreign(difference) => (DiffCause::Unexplained, Proof::Drift),
             (_, None) => return None,
         };
         // Only that run can say what it saw.
@@ -198,13 +208,13 @@ impl ChangeCase<'_> {
         })
     }
 
-    fn whole(&self, cause: Cause, finding: Finding) -> Option<KnownDiff> {
+    fn whole(&self, cause: DiffCause, finding: Finding) -> Option<KnownDiff> {
         let summary = subject::resource(self.change).summary;
         let is_gone = self.drift.is_some_and(|d| d.action == Action::Delete);
         let proof = match cause {
-            Cause::Conflict if is_gone => Proof::Plan,
+            DiffCause::Conflict if is_gone => Proof::Plan,
             _ if self.earlier.iter().any(|f| f.summary == summary) => Proof::Stored,
-            Cause::Follows(_) => Proof::Plan,
+            DiffCause::Follows(_) => Proof::Plan,
             _ => return None,
         };
         Some(self.diff(Vec::new(), cause, proof, finding))
@@ -213,7 +223,7 @@ impl ChangeCase<'_> {
     fn diff(
         &self,
         paths: Vec<Vec<Segment>>,
-        cause: Cause,
+        cause: DiffCause,
         proof: Proof,
         finding: Finding,
     ) -> KnownDiff {

@@ -15,7 +15,7 @@ mod splices;
 mod subject;
 
 pub use advice::{after_apply, in_plan, in_printed_plan, may_be_perpetual, run_example};
-pub use causes::Cause;
+pub use causes::DiffCause;
 pub use ignoring::{Ignorer, NoEntry};
 pub use known::{KnownDiff, Proof, Witnesses, known_diffs};
 pub use remedies::{SourceRemedy, point_at_source, remedies};

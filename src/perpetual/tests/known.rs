@@ -64,10 +64,7 @@ fn drift_counts_only_where_the_configuration_is_as_it_was_applied() {
     let once =
         |applied, stored, configured| outcome(&[of_v(applied, stored, configured)], &[], false);
     let (own, both) = (json!({"a": "1"}), json!({"a": "1", "x/y": ""}));
-    assert_eq!(
-        once(own.clone(), both, own.clone()),
-        [r#"v["x/y"]"#]
-    );
+    assert_eq!(once(own.clone(), both, own.clone()), [r#"v["x/y"]"#]);
     assert_eq!(once(json!(2), json!(5), json!(2)), ["v"]);
     assert_eq!(once(json!({}), own.clone(), json!(null)), [r#"v["a"] | v"#]);
     // A key or a value that the user has removed or changed, and a key that someone has removed.
