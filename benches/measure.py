@@ -71,7 +71,10 @@ class Bench:
         return [self.terragrunt or "terragrunt", "run", *options, "--", *arguments]
 
     def environment(self) -> dict[str, str]:
-        """Without the user's TF_*, TFW_* and CI variables, or settings in their home folder."""
+        """Without the user's TF_*, TFW_* and CI variables, or settings in their home folder.
+
+        The history is on, as it is for a user, in the scratch folder.
+        """
         scratch = str(self.scratch)
         path = os.environ["PATH"]
         return {"PATH": path, "HOME": scratch, "TMPDIR": scratch, "CHECKPOINT_DISABLE": "1"}

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::PossibleValue;
-use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum, ValueHint};
 
 use crate::report::{FORMATS, Format};
 use crate::settings::Layer;
@@ -39,12 +39,15 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub enum OwnCommand {
-    /// Explain the errors in a log, or the perpetual diffs in a plan
-    Explain {
-        /// A log, a printed plan or plan JSON; - or nothing reads stdin
-        file: Option<PathBuf>,
+    /// Explain the errors in a log, the perpetual diffs in a plan, or the last run
+    Explain(ExplainArgs),
+    /// List this configuration's recent runs, and the findings that recur
+    History {
+        /// What to print
         #[arg(long, value_enum, default_value = "text")]
-        format: ExplainFormat,
+        format: HistoryFormat,
+        #[command(flatten)]
+        choice: StateChoice,
     },
     /// Show or write imports, moved blocks and edits that end perpetual diffs; never applies
     Fix(FixArgs),
@@ -68,6 +71,38 @@ pub enum OwnCommand {
         #[arg(long, hide = true)]
         line: Option<String>,
     },
+}
+
+#[derive(Debug, Args)]
+#[command(group = ArgGroup::new("past").conflicts_with("file"))]
+#[command(mut_arg("state", |state| state.requires("past")))]
+pub struct ExplainArgs {
+    /// A log, a printed plan or plan JSON; - or nothing reads stdin
+    pub file: Option<PathBuf>,
+    /// Explain the last run of this configuration and workspace
+    #[arg(long, group = "past")]
+    pub last: bool,
+    /// Explain the last of its runs that did not end well
+    #[arg(long, group = "past")]
+    pub last_failure: bool,
+    /// What to print
+    #[arg(long, value_enum, default_value = "text")]
+    pub format: ExplainFormat,
+    #[command(flatten)]
+    pub choice: StateChoice,
+}
+
+#[derive(Debug, Args)]
+pub struct StateChoice {
+    /// Look among the runs that were given this -state
+    #[arg(long, value_name = "FILE")]
+    pub state: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub enum HistoryFormat {
+    Text,
+    Json,
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]

@@ -5,6 +5,7 @@ mod completions;
 mod definition;
 mod explain;
 mod fix;
+mod history;
 mod output;
 mod patterns;
 mod report;
@@ -53,7 +54,14 @@ fn dispatch(program: &Path, arguments: Vec<OsString>) -> Result<u8> {
     let answer = match command {
         OwnCommand::Fix(args) => return fix::run(args, options, chdir.as_deref()),
         OwnCommand::Patterns(command) => return patterns::run(command, &settings()?),
-        OwnCommand::Explain { file, format } => explain::run(file, format, &settings()?, directory),
+        OwnCommand::Explain(args) if args.last || args.last_failure => {
+            let past = history::read(&settings()?, directory, args.choice)?;
+            history::last(&past, args.last_failure, args.format)
+        }
+        OwnCommand::Explain(args) => explain::run(args.file, args.format, &settings()?, directory),
+        OwnCommand::History { format, choice } => {
+            history::read(&settings()?, directory, choice).map(|past| history::list(&past, format))
+        }
         OwnCommand::Report { file, format } => report::run(&file, format),
         OwnCommand::Completions { shell, line } => completions::run(shell, line),
     };

@@ -7,10 +7,12 @@ use anyhow::Result;
 
 use super::arguments::find_option;
 use super::output::warn;
-use crate::engine::{Engine, Invocation, NotFound, is_under_terragrunt};
+use crate::engine::{Engine, Invocation, NotFound, Workdir, is_under_terragrunt};
 use crate::policy::approach::is_watched;
 use crate::policy::stop::StopReason;
-use crate::report::{Console, Outcome, Record, is_file_of_run, publish};
+use crate::report::history::{History, PastRun, RunStart};
+use crate::report::{Console, Outcome, Record, Redactor};
+use crate::report::{directory_in_repository, is_file_of_run, publish};
 use crate::settings::{Layer, Settings};
 
 /// Runs the command. `linked_as` is the engine's name, if tfw was called through a link of that
@@ -32,7 +34,7 @@ pub fn run(options: Layer, linked_as: Option<&str>, arguments: Vec<OsString>) ->
     settings.engine = (settings.engine).or(linked_as.map(|name| Path::new(name).into()));
     let engine = Engine::find(settings.engine.as_deref(), &invocation).inspect_err(|error| {
         if is_watched {
-            record_missing_engine(error, &settings, invocation.directory());
+            record_missing_engine(error, &settings, &invocation);
         }
     })?;
     if engine.is_behind_tfw() || !is_watched {
@@ -48,14 +50,20 @@ pub fn run(options: Layer, linked_as: Option<&str>, arguments: Vec<OsString>) ->
     Ok(exit_code)
 }
 
-fn record_missing_engine(error: &NotFound, settings: &Settings, directory: &Path) {
+fn record_missing_engine(error: &NotFound, settings: &Settings, invocation: &Invocation) {
     let record = Record {
         outcome: Some(Outcome::Failed),
         exit_code: Some(NotFound::EXIT_CODE),
         attempts: Some(Vec::new()),
         stop_reason: Some(StopReason::EngineMissing),
         stop_detail: Some(error.to_string()),
+        directory: directory_in_repository(invocation.directory()),
         ..Record::default()
     };
-    warn(&publish(&record, settings, directory));
+    warn(&publish(&record, settings));
+    let workdir = Workdir::of(invocation);
+    if let Some(history) = History::open(settings, invocation, &workdir) {
+        let start = RunStart::now(invocation, &workdir);
+        let _ = history.add(PastRun::new(start, record, &Redactor::default()));
+    }
 }

@@ -27,6 +27,13 @@ impl Outcome {
     }
 }
 
+/// The stable code.
+impl std::fmt::Display for Outcome {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
 /// tfw's exit code. It is the engine's `last` one, unless that would pass for a success.
 pub fn exit_code(stop: Option<StopReason>, last: Option<u8>) -> u8 {
     match (stop, last) {

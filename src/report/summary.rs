@@ -7,7 +7,8 @@ use super::prose::counted;
 use super::{Outcome, Record, Verdict};
 use crate::catalog::{Finding, PatternAction};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Status {
     /// An error that the run ended on.
     Failed,

@@ -72,11 +72,11 @@ impl<'a> Run<'a> {
             approach: approach::choose(&client.invocation, settings, || client.obstacle()),
             selection: Selection::of(&client.invocation),
             history: History::open(settings, &client.invocation, &client.workdir),
+            reporter: Reporter::new(settings, &client),
             client,
             inputs: None,
             approved: ApprovedPlan::Unseen,
             past: Past::default(),
-            reporter: Reporter::new(settings),
             diagnostician: None,
             has_all_patterns: true,
         }

@@ -7,6 +7,7 @@ use crate::catalog::{Finding, PatternAction};
 use crate::engine::Selection;
 use crate::policy::outcome::Outcome;
 use crate::policy::stop::Stop;
+use crate::report::history::History;
 use crate::report::live::{Ending, Event, changes};
 
 /// The result of a run in which tfw itself panicked. Only an engine call that ran to its end and
@@ -22,11 +23,10 @@ pub fn after_own_fault(run: &mut Run) -> Result<(), Stop> {
 pub fn close(mut run: Run, stop: Option<Stop>, exit_code: u8) {
     let outcome = Outcome::of(stop.as_ref().map(Stop::reason), run.past.spent.attempts);
     let findings = std::mem::take(&mut run.past.findings);
-    // A plain success has nothing to tell or to keep, and must cost nothing.
-    if outcome == Outcome::Succeeded && findings.is_empty() && run.settings.report.is_none() {
-        return;
+    // A plain success quotes nothing that could hold a secret, and must not read the configuration.
+    if outcome != Outcome::Succeeded || !findings.is_empty() || run.settings.report.is_some() {
+        run.reporter.secrets.learn_inputs(&run.client);
     }
-    run.reporter.secrets.learn_inputs(&run.client);
     let mut ending = Ending {
         outcome,
         exit_code,
@@ -49,7 +49,17 @@ pub fn close(mut run: Run, stop: Option<Stop>, exit_code: u8) {
     let directory = run.client.invocation.directory();
     ending.findings = for_unit(ending.findings, directory);
     run.reporter.emit(Event::Ended(&ending));
-    run.reporter.publish(run.settings, directory);
+    let history = final_history(&run);
+    run.reporter.publish(run.settings, directory, history);
+}
+
+/// The history that the run belongs to. An `init` may have chosen the backend since it began.
+fn final_history(run: &Run) -> Option<History> {
+    let (invocation, workdir) = (&run.client.invocation, &run.client.workdir);
+    match invocation.subcommand() == Some("init") || run.settings.auto_init {
+        true => History::open(run.settings, invocation, workdir),
+        false => run.history.clone(),
+    }
 }
 
 /// Adds the source lines of the last errors, where things stand, and how to go on.

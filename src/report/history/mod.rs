@@ -8,6 +8,8 @@ mod folder;
 mod key;
 mod retention;
 mod salt;
+mod tally;
+mod values;
 
 use std::io;
 use std::path::PathBuf;
@@ -18,11 +20,12 @@ use serde::de::DeserializeOwned;
 use super::Record;
 use crate::engine::{Invocation, Workdir};
 use crate::settings::Settings;
-pub use entry::PastRun;
+pub use entry::{PastRun, RunStart};
 use folder::OwnFolder;
 use key::HistoryKey;
 use retention::RunFile;
 pub use salt::Salt;
+pub use tally::{Recurrence, RetryCost, RunLine, Tally};
 
 /// tfw's own folder inside the one that the user named. Another format gets another beside it.
 const STORE: &str = "history-v1";
@@ -60,6 +63,18 @@ impl History {
         })
     }
 
+    /// This configuration's histories on every state, the one that was written last first.
+    pub fn on_all_states(&self) -> Vec<Self> {
+        let store = OwnFolder::open(self.store.clone());
+        let keys = store.iter().flat_map(retention::configurations);
+        keys.filter(|(_, key)| key.configuration == self.key.configuration)
+            .map(|(_, key)| Self {
+                key,
+                store: self.store.clone(),
+            })
+            .collect()
+    }
+
     /// The runs that are kept. A history that was never written has none.
     pub fn read(&self) -> io::Result<PastRuns> {
         let mut past = PastRuns::default();
@@ -89,10 +104,10 @@ impl History {
     }
 
     /// Keeps a run, and drops the oldest beyond the bounds.
-    pub fn add(&self, run: &PastRun) -> io::Result<()> {
+    pub fn add(&self, run: PastRun) -> io::Result<()> {
         let folder = self.made_folder()?;
         let earlier = retention::run_files(&folder)?;
-        let (file, bytes) = (RunFile::after(&earlier, run), run.to_bytes());
+        let (file, bytes) = (RunFile::after(&earlier, &run), run.into_bytes());
         folder.write(&file.name, &bytes)?;
         retention::prune_runs(&folder, &file, bytes.len(), &earlier);
         Ok(())

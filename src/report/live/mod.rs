@@ -8,7 +8,10 @@ mod secrets;
 
 use std::path::Path;
 
-use super::{Console, publish};
+use super::history::{History, PastRun, RunStart};
+use super::publish::is_news;
+use super::{Console, directory_in_repository, publish};
+use crate::engine::Client;
 use crate::settings::Settings;
 use crate::source::locked_versions;
 pub use changes::changes;
@@ -22,16 +25,18 @@ pub struct Reporter {
     pub secrets: Secrets,
     pub console: Console,
     recorder: Recorder,
+    start: RunStart,
     /// The last attempt whose errors were named before a retry.
     named_attempt: usize,
 }
 
 impl Reporter {
-    pub fn new(settings: &Settings) -> Self {
+    pub fn new(settings: &Settings, client: &Client) -> Self {
         Self {
             secrets: Secrets::default(),
             console: Console::new(settings.quiet),
             recorder: Recorder::new(),
+            start: RunStart::now(&client.invocation, &client.workdir),
             named_attempt: 0,
         }
     }
@@ -48,12 +53,25 @@ impl Reporter {
         narrator.observe(&event);
     }
 
-    /// Redacts the record, and delivers it. `directory` is the configuration's.
-    pub fn publish(self, settings: &Settings, directory: &Path) {
+    /// Redacts the record, delivers it, and keeps it in the history. `directory` is the
+    /// configuration's.
+    pub fn publish(self, settings: &Settings, directory: &Path, history: Option<History>) {
+        let redactor = &self.secrets.redactor;
         let mut record = self.recorder.record;
-        record.providers = locked_versions(directory);
-        for warning in publish(&self.secrets.redactor.record(record), settings, directory) {
-            self.console.tell(&format!("warning: {warning}"));
+        let is_wanted = is_news(&record) || settings.report.is_some();
+        if is_wanted {
+            record.providers = locked_versions(directory);
+        }
+        let mut record = redactor.record(record);
+        if is_wanted {
+            record.directory = directory_in_repository(directory);
+            for warning in publish(&record, settings) {
+                self.console.tell(&format!("warning: {warning}"));
+            }
+        }
+        if let Some(history) = history {
+            // A history that cannot be written is no news of this run's.
+            let _ = history.add(PastRun::new(self.start, record, redactor));
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::policy::early::is_only_hoped;
 use crate::policy::outcome::Outcome;
 use crate::policy::stop::{Stop, beyond_approval, spell};
 use crate::report::adoption;
-use crate::report::{Attempt, Console, Record, Redactor, Verdict, counted, errors, text};
+use crate::report::{Attempt, Console, Record, Redactor, counted, errors, text};
 
 /// One of the renderings in `report::text`.
 type Form = fn(&[Finding], Option<usize>) -> String;
@@ -182,6 +182,9 @@ impl Narrator<'_> {
             self.console.show(&rendered);
         }
         let redacted = self.redactor.record(Record {
+            outcome: Some(ending.outcome),
+            verdict: self.record.verdict,
+            attempts: self.attempts().last().map(|last| vec![last.clone()]),
             changes: ending.changes.clone(),
             stop_detail: self.record.stop_detail.clone(),
             next_commands: ending.next_commands.clone(),
@@ -195,21 +198,9 @@ impl Narrator<'_> {
             let command = self.redactor.command(command);
             self.console.tell(&adoption::offer(self.record, &command));
         }
-        let Some(detail) = redacted.stop_detail else {
-            return;
-        };
-        let has_failed = self.attempts().last().is_some_and(|a| a.exit_code != 0);
-        let opening = match ending.outcome {
-            Outcome::NeedsApproval => "needs approval",
-            Outcome::Failed if has_failed && self.record.verdict != Verdict::None => "no retry",
-            _ => "stopped",
-        };
-        let mut message = format!("{opening}. {detail}");
-        if !redacted.next_commands.is_empty() {
-            let commands = redacted.next_commands.join("\n  ");
-            message += &format!("\nTo review what is left, and then apply it:\n  {commands}");
+        if let Some(message) = text::stop(&redacted) {
+            self.console.tell(&message);
         }
-        self.console.tell(&message);
     }
 }
 

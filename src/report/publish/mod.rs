@@ -16,31 +16,32 @@ use crate::settings::{Ci, Settings};
 pub use engine_files::{has_json_key, is_file_of_run};
 
 /// Writes the redacted record wherever the settings and the CI system ask, and returns warnings.
-/// `directory` is the configuration's, which the findings' files are relative to.
-pub fn publish(record: &Record, settings: &Settings, directory: &Path) -> Vec<String> {
-    let is_news = record.outcome != Some(Outcome::Succeeded) || !record.findings.is_empty();
-    let host = ci::CiSystem::detect().filter(|_| is_news && settings.ci == Ci::Auto);
-    if host.is_none() && settings.report.is_none() {
-        return Vec::new();
-    }
-    let unit = TerragruntUnit::of(directory);
-    let record = Record {
-        directory: within_repository(unit.as_ref().map_or(directory, |unit| &unit.folder)),
-        ..record.clone()
-    };
+pub fn publish(record: &Record, settings: &Settings) -> Vec<String> {
+    let host = ci::CiSystem::detect().filter(|_| is_news(record) && settings.ci == Ci::Auto);
     let mut warnings = Vec::new();
     if let Some(path) = &settings.report
-        && let Err(error) = file::replace(path, json(&record).as_bytes())
+        && let Err(error) = file::replace(path, json(record).as_bytes())
     {
         let path = path.display();
         warnings.push(format!("could not write the run record to {path}: {error}"));
     }
-    let log: &mut dyn Write = match !ended_well(&record) && settings.annotates_failure_on_stdout {
+    let log: &mut dyn Write = match !ended_well(record) && settings.annotates_failure_on_stdout {
         true => &mut io::stdout(),
         false => &mut io::stderr(),
     };
-    warnings.extend(host.and_then(|host| host.tell(&record, log).err()));
+    warnings.extend(host.and_then(|host| host.tell(record, log).err()));
     warnings
+}
+
+/// Whether the run was more than a plain success.
+pub fn is_news(record: &Record) -> bool {
+    record.outcome != Some(Outcome::Succeeded) || !record.findings.is_empty()
+}
+
+/// The record's `directory`, for the configuration that the engine ran in.
+pub fn directory_in_repository(directory: &Path) -> Option<String> {
+    let unit = TerragruntUnit::of(directory);
+    within_repository(unit.as_ref().map_or(directory, |unit| &unit.folder))
 }
 
 /// The directory's path from the root of its checkout, or else from the working directory.

@@ -3,12 +3,13 @@
 //! They take findings that are already redacted. With no `width`, nothing is wrapped.
 
 mod page;
+pub mod past;
 
 use anstyle::{AnsiColor, Style};
 
 use super::group::{self, Group, MOST_VARIANTS, groups, is_unknown};
 use super::prose::{capped, clipped, counted, on_one_line};
-use super::{Changes, Record, Verdict, adoption};
+use super::{Changes, Outcome, Record, Verdict, adoption};
 use crate::catalog::{Finding, PatternAction};
 use page::Page;
 
@@ -17,12 +18,14 @@ const MOST_LINES: usize = 10;
 const MOST_ADDRESSES: usize = 20;
 const LONGEST_QUOTE: usize = 400;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Detail {
     Brief,
     Full,
     /// With the engine's words too, for a reader who does not have them on the screen.
     Standalone,
+    /// With the rest of the engine's message as well, for a reader who has no log.
+    Recalled,
 }
 
 /// Renders a message after `tfw: `, its further lines indented. A line that the caller indented is
@@ -64,6 +67,23 @@ pub fn changes(changes: &Changes, width: Option<usize>) -> String {
         page.list(&label, &capped(addresses, MOST_LINES));
     }
     page.finish()
+}
+
+/// The message on why a run stopped and what to run next, if there is something to say.
+pub fn stop(record: &Record) -> Option<String> {
+    let last = record.attempts.iter().flatten().last();
+    let has_failed = last.is_some_and(|attempt| attempt.exit_code != 0);
+    let opening = match record.outcome? {
+        Outcome::NeedsApproval => "needs approval",
+        Outcome::Failed if has_failed && record.verdict != Verdict::None => "no retry",
+        _ => "stopped",
+    };
+    let mut message = format!("{opening}. {}", record.stop_detail.as_ref()?);
+    if !record.next_commands.is_empty() {
+        let commands = record.next_commands.join("\n  ");
+        message += &format!("\nTo review what is left, and then apply it:\n  {commands}");
+    }
+    Some(message)
 }
 
 /// Renders the whole answer of `tfw explain`.
@@ -125,7 +145,7 @@ fn write_findings(findings: &[Finding], detail: Detail, width: Option<usize>) ->
         let noun = if is_advice { "finding" } else { "error" };
         let more = counted(count, &format!("more {noun}"));
         let all = match detail {
-            Detail::Standalone => "--format json",
+            Detail::Standalone | Detail::Recalled => "--format json",
             Detail::Brief | Detail::Full => "--report FILE",
         };
         page.blank_line();
@@ -161,8 +181,9 @@ fn write_group(page: &mut Page, group: &Group, detail: Detail) {
     if detail != Detail::Brief {
         page.verbatim(&group.place().unwrap_or_default());
     }
-    if is_unknown || detail == Detail::Standalone && finding.action != PatternAction::Advise {
-        write_quote(page, group, is_unknown && detail == Detail::Standalone);
+    if is_unknown || detail >= Detail::Standalone && finding.action != PatternAction::Advise {
+        let with_detail = detail == Detail::Recalled || is_unknown && detail == Detail::Standalone;
+        write_quote(page, group, with_detail);
     }
     if detail != Detail::Brief {
         write_advice(page, group);
