@@ -13,7 +13,9 @@ fn candidates(project: &Project, line: &str) -> Vec<String> {
 #[test]
 fn own_words_come_from_the_definition() {
     let project = Project::empty(&Engine::any());
-    let cases: [(&str, &[&str]); 11] = [
+    let cases: [(&str, &[&str]); 13] = [
+        ("tfw history --format j", &["json"]),
+        ("tfw explain --la", &["--last", "--last-failure"]),
         ("tfw --max-", &["--max-attempts", "--max-delay"]),
         ("tfw --verify ", &["always", "never", "recovered"]),
         ("tfw --quiet --retry-scope=e", &["exact"]),

@@ -4,6 +4,7 @@ mod completions;
 mod docs;
 mod drop_in;
 mod full;
+mod history;
 mod install;
 mod known_errors;
 mod patterns;

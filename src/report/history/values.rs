@@ -1,6 +1,7 @@
 //! Takes the values out of a redacted record. A report lasts as long as its job, but a history lasts
 //! for months and travels in caches, and tfw cannot know every value that is a secret.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -10,10 +11,13 @@ use crate::catalog::Finding;
 use crate::model::around_difference;
 use crate::plan::scalars;
 use crate::report::{Record, Redactor};
+use crate::source::names_a_credential;
 
 const NOT_SHOWN: &str = "(not shown)";
 /// The length from which a value is unlikely to be a word of tfw's own prose.
 const DISTINCT: usize = 8;
+/// A shorter one, such as `test`, is a stand-in, and may be a part of any name.
+const SHORTEST_CREDENTIAL: usize = 6;
 
 /// What gives a variable or a backend setting its value in a printed command.
 static ASSIGNMENT: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -23,8 +27,12 @@ static ASSIGNMENT: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(&format!("{named}|{inline_file}")).ok()
 });
 
-/// The record without old and new values, and without the values of variables in its commands.
+/// The record without old and new values, the values of variables in its commands, and the
+/// environment's credentials.
 pub fn without_values(mut record: Record) -> Record {
+    if !record.findings.is_empty() || record.stop_detail.is_some() {
+        record = redactor_of_environment().record(record);
+    }
     let attempts = record.attempts.iter_mut().flatten();
     for value in attempts.flat_map(|attempt| &mut attempt.new_values) {
         (value.old, value.new) = (NOT_SHOWN.to_owned(), NOT_SHOWN.to_owned());
@@ -34,6 +42,7 @@ pub fn without_values(mut record: Record) -> Record {
     let findings = record.findings.iter_mut();
     let prose = findings.flat_map(|f| f.next_steps.iter_mut().chain([&mut f.explanation]));
     (prose.chain(&mut record.next_commands))
+        .chain(&mut record.fix_command)
         .chain(&mut record.stop_detail)
         .for_each(leave_values_to_the_shell);
     record
@@ -43,6 +52,22 @@ pub fn without_values(mut record: Record) -> Record {
 pub fn without_import_id(command: &mut String) {
     let program = command.split(' ').next().unwrap_or_default();
     *command = format!("{program} import");
+}
+
+/// Knows what providers and backends take from the environment, which an error may quote.
+fn redactor_of_environment() -> Redactor {
+    let mut redactor = Redactor::default();
+    for (name, value) in std::env::vars_os() {
+        let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
+        // Such as `PWD`, and the file of a key.
+        let is_path = || value.starts_with('/') && Path::new(&*value).exists();
+        let is_credential = names_a_credential(&name) || name.starts_with("TF_TOKEN_");
+        match is_credential && value.len() >= SHORTEST_CREDENTIAL && !is_path() {
+            true => redactor.hide(&value),
+            false => redactor.show(&value),
+        }
+    }
+    redactor
 }
 
 fn drop_values(finding: &mut Finding) {

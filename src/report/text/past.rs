@@ -9,6 +9,7 @@ use super::page::Page;
 use super::{Detail, changes, message, stop, write_findings};
 use crate::catalog::Finding;
 use crate::policy::stop::spell;
+use crate::report::adoption;
 use crate::report::group::distinct;
 use crate::report::history::{PastRun, Recurrence, RetryCost, RunLine, Tally};
 use crate::report::prose::{capped, counted};
@@ -34,7 +35,7 @@ pub fn run(run: &PastRun, label: &str, width: Option<usize>) -> String {
     let all = findings_by_status(record);
     let of = |wanted: Status| -> Vec<Finding> {
         let matching = all.iter().filter(|(status, _)| *status == wanted);
-        matching.map(|(_, finding)| (*finding).clone()).collect()
+        adoption::shortened(record, matching.map(|(_, finding)| *finding))
     };
     let render = |status| write_findings(&of(status), Detail::Recalled, width).finish();
     parts.push(render(Status::Failed));
@@ -44,7 +45,13 @@ pub fn run(run: &PastRun, label: &str, width: Option<usize>) -> String {
     }
     parts.push(render(Status::Advice));
     let mut closing = String::from_iter(record.changes.as_ref().map(|c| changes(c, width)));
-    closing.extend(stop(record).map(|stop| message(&stop, width)));
+    let offer = (record.fix_command.as_ref()).map(|command| adoption::offer(record, command));
+    closing.extend(
+        offer
+            .into_iter()
+            .chain(stop(record))
+            .map(|text| message(&text, width)),
+    );
     parts.push(closing);
     if run.is_shortened {
         let note = "the run was too large to keep whole, so its lists and counts are cut short.";

@@ -9,6 +9,7 @@ mod compute_api;
 mod early;
 mod engine_features;
 mod harm;
+mod history;
 mod kubernetes;
 mod old_engines;
 mod perpetual;

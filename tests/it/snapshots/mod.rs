@@ -11,6 +11,7 @@ mod coverage;
 mod explain;
 
 mod help;
+mod history;
 mod patterns;
 mod reports;
 mod stops;
