@@ -3,12 +3,13 @@
 
 use std::io::{self, BufRead, BufReader, PipeReader};
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
 use super::side_files::{Backup, EventFile};
-use super::{Call, Engine, Flag, Invocation, NotFound, Product, Workdir};
+use super::{Call, Engine, Flag, Invocation, LockFailure, NotFound, Product, Workdir};
 use crate::model::Diagnostic;
 use crate::process::{Finished, OutputMode, PrivateFolder, Supervisor, disregard_idle_signals};
 
@@ -26,6 +27,8 @@ pub struct Client {
     pub planned_variables: Option<Vec<PlannedVariable>>,
     pub(super) knows_product: bool,
     pub version: Option<String>,
+    /// The failures to take or release the lock that nobody has dealt with yet.
+    pub lock_failures: Vec<LockFailure>,
     events: Option<EventFile>,
     private: PrivateFolder,
 }
@@ -70,6 +73,7 @@ impl Client {
             is_opentofu,
             planned_variables: None,
             version: None,
+            lock_failures: Vec::new(),
             knows_product: product.is_some(),
             private,
         })
@@ -105,12 +109,14 @@ impl Client {
             .flatten();
         let events = self.events.as_mut().filter(|_| call.output.is_shown());
         let earlier_events = events.and_then(|file| file.set_aside().ok());
+        let start = SystemTime::now();
         let finished = self.in_workspace(call, Self::supervise).await;
         if let Some((file, earlier)) = self.events.as_ref().zip(earlier_events) {
             // A file that cannot be written has made the engine fail too.
             let _ = file.put_back(earlier);
         }
         let mut finished = finished?;
+        self.lock_failures.extend(LockFailure::of(&finished, start));
 
         let errors = &finished.reading.diagnostics;
         // A backup that appears while another run holds the lock is that run's.

@@ -176,11 +176,16 @@ impl Workdir {
 
     /// The backend's `type` and `config`, as `init` stored them.
     pub fn backend(&self) -> Value {
-        let cache = read_json(&self.data.join("terraform.tfstate"));
-        match &cache["backend"] {
-            Value::Null => cache["state_store"].clone(),
-            backend => backend.clone(),
-        }
+        backend_in(&self.data)
+    }
+}
+
+/// The backend that `init` stored in this data folder.
+pub(super) fn backend_in(data: &Path) -> Value {
+    let cache = read_json(&data.join("terraform.tfstate"));
+    match &cache["backend"] {
+        Value::Null => cache["state_store"].clone(),
+        backend => backend.clone(),
     }
 }
 

@@ -41,6 +41,19 @@ impl Diagnostic {
 
     /// Whether the engine could not take the state lock.
     pub fn is_lock_failure(&self) -> bool {
-        self.summary.contains("acquiring the state lock") || self.summary.contains("locking state")
+        is_lock_failure(&self.summary)
     }
+
+    /// Whether the engine could not release the state lock.
+    pub fn is_unlock_failure(&self) -> bool {
+        let summary = &self.summary;
+        summary.starts_with("Error releasing the state lock")
+            || (summary.contains("rror unlocking ") && summary.contains(" state. Lock ID: "))
+    }
+}
+
+/// Whether an error with this summary says that the engine could not take the state lock.
+pub fn is_lock_failure(summary: &str) -> bool {
+    !summary.contains("unlocking")
+        && (summary.contains("acquiring the state lock") || summary.contains("locking state"))
 }

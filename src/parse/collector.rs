@@ -80,6 +80,27 @@ impl Collector {
         }
     }
 
+    /// Notes a line of stdout that may belong to an old engine's notice of a failed unlock.
+    pub fn note_unlock(&mut self, text: &str) {
+        const LONGEST_NOTICE: usize = 4096;
+        const LAST_WORDS: &str = "Terraform acquires a lock";
+        match &mut self.reading.unlock_notice {
+            None if text == "Error releasing the state lock!" => {
+                self.reading.unlock_notice = Some(Diagnostic {
+                    summary: text.to_owned(),
+                    ..Diagnostic::default()
+                });
+            }
+            Some(Diagnostic { detail, .. })
+                if detail.len() < LONGEST_NOTICE && !detail.contains(LAST_WORDS) =>
+            {
+                detail.extend((!detail.is_empty()).then_some('\n'));
+                detail.push_str(text);
+            }
+            _ => {}
+        }
+    }
+
     pub fn note_version(&mut self, version: &str) {
         let is_version_char = |c: char| c.is_ascii_alphanumeric() || ".-+".contains(c);
         if version.starts_with(|c: char| c.is_ascii_digit()) && version.chars().all(is_version_char)

@@ -31,6 +31,10 @@ pub struct PhaseTracker {
 }
 
 impl PhaseTracker {
+    pub fn is_known(&self) -> bool {
+        self.phase != EnginePhase::Unknown
+    }
+
     pub fn is_announcing(&self) -> bool {
         self.phase == EnginePhase::Announcing
     }

@@ -45,6 +45,11 @@ impl Reader {
         self.lines.feed(bytes, |line| self.parser.push(line));
     }
 
+    /// Whether the engine has begun to plan or to apply.
+    pub fn shows_work(&self) -> bool {
+        self.parser.run.shows_work()
+    }
+
     pub fn finish(mut self) -> Reading {
         self.lines.flush(|line| self.parser.push(line));
         self.parser.finish()
@@ -62,6 +67,9 @@ struct ChannelParser {
 impl ChannelParser {
     fn push(&mut self, line: Line) {
         self.collector.line_number += 1;
+        if self.channel == Channel::Stdout {
+            self.collector.note_unlock(line.text);
+        }
         if !self.run.read_debug_line(line.text, &mut self.collector) && !self.read_stdout(line) {
             self.collector.limits.require_whole(line.cut);
             if self.channel != Channel::Stdout {

@@ -1,5 +1,7 @@
 //! The result of reading an engine's output.
 
+use std::time::SystemTime;
+
 use super::operation::assign_from_steps;
 use super::{Announcement, ApplyStep, ValueChange};
 use crate::model::Diagnostic;
@@ -25,6 +27,10 @@ pub struct Reading {
     pub asked_for_input: bool,
     /// The state could not be stored. This is set even past a limit.
     pub state_not_saved: bool,
+    /// A failed unlock, which Terraform 0.12 and 0.13 mention on stdout and take for no error.
+    pub unlock_notice: Option<Diagnostic>,
+    /// When the output first showed a plan or an apply under way. Only a live run has it.
+    pub work_began: Option<SystemTime>,
     /// A sentence on the limit that was passed, if part of the output went unread.
     pub incomplete: Option<String>,
 }

@@ -147,6 +147,10 @@ impl RunParser {
             || (self.section.as_ref()).is_some_and(|section| section.is_value(line))
     }
 
+    pub fn shows_work(&self) -> bool {
+        self.phase.is_known()
+    }
+
     pub fn lists_outputs(&self) -> bool {
         self.outputs != OutputListing::NotYet
     }

@@ -16,6 +16,7 @@ pub mod keep;
 pub mod origin;
 pub mod outcome;
 pub mod outside_changes;
+pub mod own_lock;
 pub mod progress;
 pub mod refresh;
 pub mod retry;

@@ -4,6 +4,7 @@
 
 mod closing_line;
 mod job;
+mod neighbours;
 mod owners;
 pub mod platform;
 pub mod private_files;
@@ -13,6 +14,7 @@ mod signals;
 mod supervisor;
 mod watchdog;
 
+pub use neighbours::{Neighbour, neighbours, user_at_host};
 pub use owners::Owners;
 pub use platform::{discard_typed_input, disregard_idle_signals, last_change, terminal_width};
 pub use private_folder::PrivateFolder;

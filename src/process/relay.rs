@@ -6,7 +6,7 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use super::closing_line::DestroyEnding;
 use super::platform;
@@ -54,6 +54,7 @@ struct RelayedStream {
     capture: Option<PipeWriter>,
     /// Whether the last thing written was a prompt.
     is_prompting: Arc<AtomicBool>,
+    work_began: Option<SystemTime>,
 }
 
 impl Relay {
@@ -155,6 +156,7 @@ impl RelayedStream {
             reader: Some(Reader::new(channel)),
             capture: None,
             is_prompting: Arc::default(),
+            work_began: None,
         };
         Ok((stream, engine_end))
     }
@@ -190,6 +192,9 @@ impl RelayedStream {
         {
             self.reader = None;
         }
+        if self.work_began.is_none() && self.reader.as_ref().is_some_and(Reader::shows_work) {
+            self.work_began = Some(SystemTime::now());
+        }
         length
     }
 
@@ -205,7 +210,10 @@ impl RelayedStream {
         if let Some(ending) = self.ending.take() {
             self.show(&ending.finish());
         }
-        (self.reader).map_or_else(failed_reading, |reader| guarded(|| reader.finish()))
+        Reading {
+            work_began: self.work_began,
+            ..(self.reader).map_or_else(failed_reading, |reader| guarded(|| reader.finish()))
+        }
     }
 }
 

@@ -23,6 +23,8 @@ pub struct Signals {
     /// while a signal waits in a stream.
     asked_to_stop: Arc<AtomicBool>,
     last_request: Option<Instant>,
+    /// How many requests to stop have been taken.
+    pub requests: u32,
 }
 
 impl Signals {
@@ -43,6 +45,7 @@ impl Signals {
             streams,
             asked_to_stop,
             last_request: None,
+            requests: 0,
         })
     }
 
@@ -58,6 +61,7 @@ impl Signals {
             }
             if is_new_request(received, self.last_request.map(|last| last.elapsed())) {
                 self.last_request = Some(Instant::now());
+                self.requests += 1;
                 return received;
             }
         }

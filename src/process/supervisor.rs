@@ -31,6 +31,8 @@ pub enum Exit {
 #[derive(Debug)]
 pub struct Finished {
     pub exit: Exit,
+    /// The engine's own exit, where tfw has mended its only failure and `exit` says so.
+    pub overruled: Option<Exit>,
     pub reading: Reading,
 }
 
@@ -91,6 +93,11 @@ impl Supervisor {
 
     pub fn is_interrupted(&self) -> bool {
         self.signals.asked_to_stop() || self.engine_was_interrupted
+    }
+
+    /// Whether a second request to stop has come, after which nothing at all is started.
+    pub fn is_aborted(&self) -> bool {
+        self.signals.requests > 1
     }
 
     /// Runs the command. This never returns before the engine has ended, and never kills it.
@@ -174,6 +181,7 @@ impl Supervisor {
         self.engine_was_interrupted |= reading.interrupted || job.was_interrupted_at_the_terminal();
         Ok(Finished {
             exit: Exit::of(status),
+            overruled: None,
             reading,
         })
     }

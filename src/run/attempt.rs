@@ -3,6 +3,7 @@
 use std::time::SystemTime;
 
 use super::context::Run;
+use super::own_lock;
 use super::phase::{EndedAttempt, Phase};
 use crate::engine::Call;
 use crate::parse::Reading;
@@ -40,6 +41,9 @@ pub async fn call_engine(run: &mut Run<'_>, call: &Call, applies: bool) -> Resul
         false => run.past.timeline.plans.push(start..SystemTime::now()),
     }
     let mut finished = finished.map_err(|error| Stop::CannotStart(error.to_string()))?;
+    let invocation = &run.client.invocation;
+    let tells_changes = !applies && (invocation.applies() || invocation.is_on("detailed-exitcode"));
+    own_lock::settle(run, &mut finished, tells_changes).await;
     // A partial reading is never retried, so only what was left open still matters.
     if finished.reading.incomplete.is_some() {
         finished.reading.steps.retain(|step| !step.finished);

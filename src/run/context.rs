@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::SystemTime;
 
 use super::approved_plan::ApprovedPlan;
+use super::own_lock::LockTrail;
 use super::phase::Phase;
 use super::shell::{engine_command, placed};
 use super::terragrunt::for_unit;
@@ -63,6 +64,7 @@ pub struct Past {
     /// The objects that are in every plan and have run, and that the last retry left out.
     pub left_out: Vec<String>,
     pub verification: Option<Verification>,
+    pub lock: LockTrail,
 }
 
 impl<'a> Run<'a> {

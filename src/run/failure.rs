@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use super::context::Run;
 use super::phase::{EndedAttempt, Phase};
 use super::terragrunt::for_unit;
-use super::{advice, early, guards, keep, lost_creates, origin, plan_file, waiting};
+use super::{advice, early, guards, keep, lost_creates, origin, own_lock, plan_file, waiting};
 use crate::catalog::Finding;
 use crate::diagnose::{note_earlier_creates, unfinished_creates};
 use crate::parse::{ApplyStep, Reading};
@@ -28,6 +28,7 @@ pub async fn decide(run: &mut Run<'_>, attempt: EndedAttempt) -> Result<Phase, S
         return Err(StopReason::Declined.into());
     }
     let mut errors = run.diagnostician().errors(reading);
+    own_lock::revise(run, &mut errors);
     for error in &mut errors {
         error.attempt = run.past.spent.attempts;
     }

@@ -85,6 +85,7 @@ async fn ask(run: &mut Run<'_>, saved: &SavedPlan) -> Result<(), Stop> {
 fn count_unapproved_attempt(run: &mut Run) {
     let finished = Finished {
         exit: Exit::Code(1),
+        overruled: None,
         reading: Reading::default(),
     };
     attempt::count(run, &run.client.invocation.as_typed(), &finished, &[]);

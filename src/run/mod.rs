@@ -16,6 +16,7 @@ mod guards;
 mod keep;
 mod lost_creates;
 mod origin;
+mod own_lock;
 mod phase;
 mod plan_file;
 mod prompt;
@@ -59,6 +60,12 @@ pub fn run(engine: Engine, invocation: Invocation, settings: &Settings) -> Resul
 }
 
 async fn drive(run: &mut Run<'_>) -> Result<(), Stop> {
+    let result = pass_through_phases(run).await;
+    own_lock::close(run).await;
+    result
+}
+
+async fn pass_through_phases(run: &mut Run<'_>) -> Result<(), Stop> {
     let mut phase = start(run).await;
     loop {
         phase = match phase {

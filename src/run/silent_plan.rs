@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use super::context::Run;
-use super::guards;
+use super::{guards, own_lock};
 use crate::engine::{FailedCall, NewPlan, PlanFailure, Selection, UnreadPlan};
 use crate::policy::stop::Stop;
 
@@ -23,7 +23,11 @@ impl From<Stop> for NoPlan {
 pub async fn plan(run: &mut Run<'_>, selection: &Selection) -> Result<UnreadPlan, NoPlan> {
     let _spinner = run.reporter.console.spinner("planning again");
     let start = SystemTime::now();
-    let planned = run.client.save_plan(selection).await;
+    let mut planned = run.client.save_plan(selection).await;
+    if own_lock::cures(run, &mut planned).await {
+        planned = run.client.save_plan(selection).await;
+        own_lock::cures(run, &mut planned).await;
+    }
     run.past.timeline.plans.push(start..SystemTime::now());
     let unread = match planned {
         Ok(unread) => unread,

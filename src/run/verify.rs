@@ -2,7 +2,7 @@
 
 use super::context::Run;
 use super::phase::{EndedAttempt, Phase};
-use super::{plan_file, silent_plan};
+use super::{own_lock, plan_file, silent_plan};
 use crate::engine::{Mode, PlanFailure, Selection};
 use crate::plan::Plan;
 use crate::policy::approach::Approach;
@@ -75,6 +75,9 @@ async fn plan(run: &mut Run<'_>, last: &EndedAttempt) -> Result<(Plan, bool), St
     let _spinner = console.spinner("checking the result with a new plan");
     let (selection, mut is_partial) = narrowed(run).unwrap_or((run.selection.clone(), false));
     let mut planned = run.client.plan(&selection).await;
+    if own_lock::cures(run, &mut planned).await {
+        planned = run.client.plan(&selection).await;
+    }
     if let Err(PlanFailure::Failed(failed)) = &planned
         && selection.flags != run.selection.flags
         && silent_plan::lasting_error(run, failed).is_some()

@@ -36,6 +36,10 @@ pub enum Event<'a> {
         settings: &'a Settings,
     },
     Waited(Duration),
+    /// A lock that this run had left is gone, as this sentence says.
+    LockFreed(&'a str),
+    /// The engine's call counts as a success, since nothing but its unlock failed.
+    OnlyUnlockFailed,
     /// Advice that has not been given before in this run.
     Advised(&'a [Finding]),
     /// The team's patterns could not be loaded.

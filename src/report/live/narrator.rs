@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::event::{Ending, Event, Verification};
 use crate::catalog::{Awaited, Finding};
 use crate::diagnose::is_inconsistency;
+use crate::model::is_lock_failure;
 use crate::policy::early::is_only_hoped;
 use crate::policy::outcome::Outcome;
 use crate::policy::stop::{Stop, beyond_approval, spell};
@@ -53,6 +54,10 @@ impl Narrator<'_> {
                 message.extend(parallelism.map(|count| format!(" with -parallelism={count}")));
                 message += &format!(" (attempt {} of {}).", attempt + 1, settings.max_attempts);
                 self.console.comment(&self.redactor.text(&message));
+            }
+            Event::LockFreed(how) => self.tell(&how.replacen('T', "t", 1)),
+            Event::OnlyUnlockFailed => {
+                self.tell("the engine had finished its work, and only the unlock failed.");
             }
             Event::Advised(advice) => {
                 let rendered = self.render(advice, text::full);
@@ -171,6 +176,17 @@ impl Narrator<'_> {
         self.console.comment(&message);
     }
 
+    /// Whether the first attempt met this same lock, and so the advice on it has been given.
+    fn has_advised_on_lock(&self, last: &Finding) -> bool {
+        let is_same = |first: &Finding| {
+            (&first.summary, &first.explanation, first.next_steps.last())
+                == (&last.summary, &last.explanation, last.next_steps.last())
+        };
+        last.attempt > 1
+            && is_lock_failure(&last.summary)
+            && errors(self.record).any(|error| error.attempt == 1 && is_same(error))
+    }
+
     /// Says what failed, where things stand, why the run stopped, and what to run next.
     fn tell_of_stop(&mut self, ending: &Ending) {
         self.console.speak_up();
@@ -178,7 +194,8 @@ impl Narrator<'_> {
         if *self.named_attempt != attempt {
             let last = errors(self.record).filter(|e| e.attempt as usize == attempt);
             let last = adoption::shortened(self.record, last);
-            let rendered = self.render(&last, text::full);
+            let is_told = matches!(&last[..], [only] if self.has_advised_on_lock(only));
+            let rendered = self.render(&last, if is_told { text::brief } else { text::full });
             self.console.show(&rendered);
         }
         let redacted = self.redactor.record(Record {

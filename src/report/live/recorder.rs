@@ -33,7 +33,7 @@ impl Recorder {
                 finished,
                 new_values,
             } => record.attempts.get_or_insert_default().push(Attempt {
-                exit_code: finished.exit.code(),
+                exit_code: finished.overruled.unwrap_or(finished.exit).code(),
                 command: command.to_owned(),
                 duration_ms: millis(self.started.elapsed()),
                 wait_ms: millis(self.wait),

@@ -12,6 +12,7 @@ mod harm;
 mod history;
 mod kubernetes;
 mod old_engines;
+mod own_lock;
 mod perpetual;
 mod postgres;
 mod providers;

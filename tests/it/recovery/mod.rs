@@ -5,6 +5,7 @@ mod causes;
 mod guards;
 mod origins;
 mod others;
+mod own_lock;
 mod prompts;
 mod recurring;
 mod replacements;

@@ -1,0 +1,99 @@
+use super::*;
+use crate::settings::Layer;
+
+const UNLOCK: &str = "Error releasing the state lock";
+const LOCK: &str = "Error acquiring the state lock";
+
+fn at(second: u64) -> SystemTime {
+    SystemTime::UNIX_EPOCH + Duration::from_secs(1_700_000_040 + second)
+}
+
+fn info(id: &str, second: u64) -> String {
+    format!(
+        "\nLock Info:\n  ID:        {id}\n  Who:       ci@runner\n  \
+         Created:   2023-11-14 22:14:{second:02}.5 +0000 UTC"
+    )
+}
+
+/// The failure of an engine that dated its lock between the seconds 10 and 20.
+fn failure(summary: &str, detail: &str) -> LockFailure {
+    let error = Diagnostic {
+        summary: summary.to_owned(),
+        detail: detail.to_owned(),
+        ..Diagnostic::default()
+    };
+    let dated = at(10)..at(20);
+    LockFailure { error, dated }
+}
+
+#[test]
+#[rustfmt::skip]
+fn only_an_own_id_or_an_unanswered_request_gives_a_claim() {
+    use Locking::*;
+    let named = || Some(Claim::Named("a1".to_owned()));
+    let unanswered = || Some(Claim::Unanswered(at(10)..at(20)));
+    let own = |text: &str| format!("{text}{}", info("a1", 12));
+    for (summary, detail, locking, is_fault, expected) in [
+        (UNLOCK, own("failed to delete the lock file"), Compared, false, named()),
+        (UNLOCK, own("lock ID 'b2' does not\nmatch the existing lock ID 'a1'"), Compared, false, None),
+        (UNLOCK, info("a1", 25), Compared, false, None),
+        (UNLOCK, "failed to retrieve lock info for lock ID \"a1\": 500".into(), Compared, false, named()),
+        (UNLOCK, "unable to retrieve file".into(), Compared, false, unanswered()),
+        (UNLOCK, own("Error 503"), Conditional, false, unanswered()),
+        (UNLOCK, own("Error 412: conditionNotMet"), Conditional, false, None),
+        (UNLOCK, "Unexpected HTTP response code 409".into(), Blind, false, None),
+        (UNLOCK, info("-force", 12), Compared, false, unanswered()),
+        (LOCK, own("StatusCode: 500"), Compared, true, unanswered()),
+        (LOCK, format!("StatusCode: 500{}", info("a1", 5)), Compared, true, None),
+        (LOCK, own("PreconditionFailed"), Compared, false, None),
+        (LOCK, own("already locked:\nID=a1"), Blind, false, Some(Claim::Echoed("a1".into()))),
+        (LOCK, own("already locked: ID=b2"), Blind, false, None),
+    ] {
+        assert_eq!(claim(&failure(summary, &detail), locking, is_fault), expected, "{detail}");
+    }
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_signature_counts_only_where_no_other_engine_could_have_made_it() {
+    use Ownership::*;
+    let unanswered = || Claim::Unanswered(at(10)..at(20));
+    let (named, echoed) = (|id: &str| Claim::Named(id.into()), || Claim::Echoed("a1".into()));
+    for (claim, signature, rivals, expected) in [
+        (named("a1"), None, None, Own),
+        (named("b2"), Some(("ci@runner", 12)), Some(vec![]), Others),
+        (echoed(), None, None, Own),
+        (echoed(), Some(("ci@runner", 12)), Some(vec![]), Unproven),
+        (unanswered(), Some(("ci@runner", 12)), Some(vec![]), Own),
+        (unanswered(), Some(("ci@runner", 12)), Some(vec![at(13)]), Own),
+        (unanswered(), Some(("ci@runner", 12)), Some(vec![at(11)]), Unproven),
+        (unanswered(), Some(("ci@runner", 12)), None, Unproven),
+        (unanswered(), Some(("ci@other", 12)), Some(vec![]), Unproven),
+        (unanswered(), Some(("ci@runner", 9)), Some(vec![]), Others),
+        (unanswered(), Some(("ci@runner", 21)), Some(vec![]), Others),
+        (unanswered(), None, Some(vec![]), Unproven),
+    ] {
+        let signature = signature.map(|(who, second)| (who.to_owned(), at(second)));
+        let holder = Holder { id: "a1".to_owned(), signature };
+        let machine = Machine { user_at_host: Some("ci@runner".to_owned()), rival_starts: rivals };
+        let found = ownership(&holder, std::slice::from_ref(&claim), &machine);
+        assert_eq!(found, expected, "{claim:?} {holder:?} {machine:?}");
+    }
+}
+
+#[test]
+fn locks_that_end_by_themselves_or_have_no_id_are_left() {
+    for backend in ["local", "pg", "consul", "remote", "cloud", "unheard-of"] {
+        assert_eq!(Locking::of(backend), None, "{backend}");
+    }
+}
+
+#[test]
+fn the_tries_back_off_within_the_budget() {
+    let settings = Layer::default().into();
+    let wait = |tries, waited| next_wait(tries, Duration::from_secs(waited), &settings);
+    let seconds = |tries, waited| wait(tries, waited).map(|wait| wait.as_secs());
+    let waits = [1, 2, 3, 4, 5].map(|tries| seconds(tries, 0));
+    assert_eq!(waits, [Some(1), Some(2), Some(4), Some(8), None]);
+    assert_eq!([seconds(4, 597), seconds(1, 600)], [Some(3), None]);
+}
