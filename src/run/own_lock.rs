@@ -152,40 +152,42 @@ async fn pursue(run: &mut Run<'_>, locking: Locking, mut has_held: bool) -> Lock
         Claim::Named(id) if locking != Locking::Blind => Some(id.clone()),
         _ => None,
     });
-    let (mut fate, mut tries) = (LockFate::Unknown, 0);
+    let (mut fate, mut tries, mut is_last_look) = (LockFate::Unknown, 0, false);
     loop {
         if own.is_none() {
-            match look(run, locking, &mut has_held).await {
-                Ok(id) => own = Some(id),
-                Err(LockFate::Unknown) if has_held || tries > 0 => {}
-                Err(LockFate::Gone | LockFate::Taken) if fate.is_free() => return fate,
-                Err(found) => return found,
-            }
+            fate = match (look(run, locking, &mut has_held).await, fate) {
+                (Ok(id), _) => LockFate::Stuck(own.insert(id).clone()),
+                (Err(LockFate::Unknown), fate) if has_held || tries > 0 => fate,
+                (Err(LockFate::Gone), LockFate::Stuck(id) | LockFate::Released(id))
+                | (Err(LockFate::Taken), LockFate::Released(id)) => return LockFate::Released(id),
+                (Err(found), _) => return found,
+            };
+        }
+        if is_last_look || run.client.supervisor.is_aborted() {
+            return fate;
         }
         tries += 1;
         let wait = own_lock::next_wait(tries, run.past.spent.waited, run.settings);
-        if let Some(id) = own.take().filter(|_| !run.client.supervisor.is_aborted()) {
-            let was_released = fate == LockFate::Released(id.clone());
+        let wait = wait.filter(|_| !run.client.is_interrupted());
+        if let Some(id) = own.take() {
             let is_released = run.client.force_unlock(&run.selection, &id).await;
             run.client.lock_failures.clear();
-            fate = match is_released && !was_released {
-                true => LockFate::Released(id),
-                false => LockFate::Stuck(id),
+            fate = match (is_released, locking) {
+                (false, _) => LockFate::Stuck(id),
+                (true, Locking::Compared | Locking::Conditional) => return LockFate::Released(id),
+                // An http server may answer that it has released the lock, and keep it.
+                (true, Locking::Blind) => {
+                    (fate, is_last_look) = (LockFate::Released(id), wait.is_none());
+                    continue;
+                }
             };
-            // An http server may answer that it has released the lock, and keep it.
-            match (fate.is_free(), locking) {
-                (true, Locking::Blind) if wait.is_some() => continue,
-                (true, _) => return fate,
-                (false, _) => {}
+        }
+        match wait {
+            Some(wait) if run.client.supervisor.sleep(wait).await.is_some() => {
+                run.past.spent.waited += wait;
             }
+            _ => return fate,
         }
-        let Some(wait) = wait.filter(|_| !run.client.is_interrupted()) else {
-            return fate;
-        };
-        if run.client.supervisor.sleep(wait).await.is_none() {
-            return fate;
-        }
-        run.past.spent.waited += wait;
     }
 }
 

@@ -75,7 +75,10 @@ fn a_lock_file_is_released(engine: &Engine) {
 fn a_lock_file_that_changed_hands_is_left(engine: &Engine) {
     let (project, aws) = on_s3(engine, "use_lockfile = true");
     let url = aws.url();
-    let object = format!("Bucket='states', Key='{}.tflock'", url.rsplit(':').next().unwrap());
+    let object = format!(
+        "Bucket='states', Key='{}.tflock'",
+        url.rsplit(':').next().unwrap()
+    );
     let lock = format!("json.load(s3.get_object({object})['Body'])");
     project.write(
         "steal.py",

@@ -89,7 +89,10 @@ impl Faulty {
 fn an_apply_that_failed_only_to_unlock_succeeds(engine: &Engine, approval: Approval) {
     let project = Project::new(engine, ONE_OBJECT);
     let faulty = Faulty::of(&project);
-    faulty.stage("UNLOCK", &[Mishap::Refused, Mishap::Refused, Mishap::Ignored]);
+    faulty.stage(
+        "UNLOCK",
+        &[Mishap::Refused, Mishap::Refused, Mishap::Ignored],
+    );
     let run = project.apply(approval, "");
     run.ended("succeeded").after_attempts(1).explained(RELEASED);
     run.recorded("/attempts/0/exit_code", 1);

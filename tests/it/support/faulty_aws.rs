@@ -101,7 +101,7 @@ struct Traffic {
 
 pub struct FaultyAws {
     traffic: Arc<Mutex<Traffic>>,
-    _proxy: Server,
+    proxy: Server,
     moto: Moto,
 }
 
@@ -109,6 +109,16 @@ impl FaultyAws {
     /// Starts both servers, writes `provider.tf`, and initialises `project`.
     #[track_caller]
     pub fn serving(project: &mut Project) -> Self {
+        let aws = Self::without_provider(project);
+        project.write("provider.tf", PROVIDER);
+        let plugins = project.offer_providers(&["aws-6.46.0"]);
+        let init = project.bare("init -plugin-dir").arg(plugins);
+        init.run().exited(0);
+        aws
+    }
+
+    /// Starts both servers, for a backend's use.
+    pub fn without_provider(project: &mut Project) -> Self {
         let moto = Moto::serving(project);
         let traffic = Arc::<Mutex<Traffic>>::default();
         let (shared, address) = (Arc::clone(&traffic), moto.address);
@@ -133,15 +143,15 @@ impl FaultyAws {
         project.set_env("AWS_SECRET_ACCESS_KEY", "testing");
         // This provider warns of it, and reads AWS_EC2_METADATA_SERVICE_ENDPOINT in its place.
         project.set_env("AWS_METADATA_URL", "");
-        project.write("provider.tf", PROVIDER);
-        let plugins = project.offer_providers(&["aws-6.46.0"]);
-        let init = project.bare("init -plugin-dir").arg(plugins);
-        init.run().exited(0);
         Self {
             traffic,
-            _proxy: proxy,
+            proxy,
             moto,
         }
+    }
+
+    pub fn url(&self) -> String {
+        self.proxy.url()
     }
 
     /// Empties moto, the state, the faults and the log of calls.
