@@ -12,6 +12,7 @@ mod obstacle;
 mod planning;
 mod saved_plan;
 mod selection;
+pub mod shell;
 mod side_files;
 mod terragrunt;
 mod workdir;

@@ -22,7 +22,6 @@ mod plan_file;
 mod prompt;
 mod replan;
 mod retry_plan;
-mod shell;
 mod silent_plan;
 mod terragrunt;
 mod verify;
@@ -33,7 +32,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use anyhow::{Context, Result};
 
-use crate::engine::{Client, Engine, Invocation};
+use crate::engine::{Client, Engine, Invocation, shell};
 use crate::policy::approach::Approach;
 use crate::policy::outcome;
 use crate::policy::stop::{Stop, StopReason};

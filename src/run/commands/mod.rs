@@ -1,8 +1,6 @@
 //! The commands that tfw prints. Pasted into another shell in the same folder, each means what the
 //! run meant, or fails.
 
-mod options;
-
 use std::path::Path;
 
 use shell_words::quote;
@@ -12,8 +10,8 @@ use super::shell::{self, engine_command, tfw_command};
 use crate::catalog::Finding;
 use crate::engine::{Flag, Role, Selection};
 use crate::policy::approach::Approach;
+use crate::report::Options;
 use crate::settings::default_history;
-use options::Options;
 
 const REVIEW_FILE: &str = "review.tfplan";
 

@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
+use super::inputs::is_secret_variable;
+use super::live::Secrets;
+use crate::engine::shell;
 use crate::engine::{Client, Flag, PlannedVariable, Role, TerragruntUnit, environment_variables};
-use crate::report::inputs::is_secret_variable;
-use crate::report::live::Secrets;
-use crate::run::shell;
 use crate::source::{RootModule, read_values};
 
 pub struct Options<'a> {

@@ -4,7 +4,7 @@
 use serde_json::Value;
 use shell_words::quote;
 
-use crate::engine::{Client, Flag, TerragruntUnit, terragrunt_copy};
+use super::{Client, Flag, TerragruntUnit, terragrunt_copy};
 use crate::model::terragrunt_command;
 
 /// Fails a command that redaction would turn into another, such as one that excludes nothing.
