@@ -11,7 +11,7 @@ use super::output::warn;
 use crate::engine::{Flag, Invocation, Workdir};
 use crate::model::TERRAGRUNT_CACHE;
 use crate::process::terminal_width;
-use crate::report::history::{History, PastRun, PastRuns, RunLine, Tally};
+use crate::report::history::{History, PastRun, PastRuns, Tally};
 use crate::report::text::{self, past};
 use crate::report::{Outcome, json, markdown, markup};
 use crate::settings::Settings;
@@ -47,8 +47,8 @@ pub fn last(past: &PastRuns, only_failed: bool, format: ExplainFormat) -> Result
         _ => "the last run",
     };
     let pointer = failure.filter(|_| !has_failed(&run)).map(|failure| {
-        let (account, why) = (past::account(failure), past::why(&RunLine::of(failure)));
-        format!("last failure was {account} Its cause was {why}; `--last-failure` explains it.")
+        let account = past::account(failure);
+        format!("last failure was {account} `--last-failure` explains it.")
     });
     let width = terminal_width(io::stdout());
     Ok(match format {

@@ -13,6 +13,12 @@ use super::platform::owner_only;
 pub fn make_folders(path: &Path) -> io::Result<()> {
     let is_missing = |path: &&Path| *path != Path::new("") && !path.exists();
     let missing: Vec<_> = path.ancestors().take_while(is_missing).collect();
+    // `sudo` may keep the user's HOME, where root's folders would shut the user out for good.
+    let above = missing.last().and_then(|top| top.parent()?.metadata().ok());
+    let caller = std::env::var("SUDO_UID").unwrap_or_default();
+    if above.is_some_and(|above| !is_own(&above) && above.uid().to_string() == caller) {
+        return Err(ErrorKind::PermissionDenied.into());
+    }
     for folder in missing.into_iter().rev() {
         match DirBuilder::new().mode(0o700).create(folder) {
             Ok(()) => fs::set_permissions(folder, owner_only())?,

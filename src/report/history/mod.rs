@@ -25,7 +25,7 @@ use folder::OwnFolder;
 use key::HistoryKey;
 use retention::RunFile;
 pub use salt::Salt;
-pub use tally::{Recurrence, RetryCost, RunLine, Tally};
+pub use tally::{FindingTally, RetryCost, RunLine, Tally};
 
 /// tfw's own folder inside the one that the user named. Another format gets another beside it.
 const STORE: &str = "history-v1";

@@ -21,7 +21,7 @@ pub struct Tally {
     /// Newest first.
     pub runs: Vec<RunLine>,
     /// Those in the most runs first.
-    pub findings: Vec<Recurrence>,
+    pub findings: Vec<FindingTally>,
     #[serde(flatten)]
     pub cost: RetryCost,
     /// How many files could not be read.
@@ -56,7 +56,7 @@ pub struct Sighting {
 
 /// One kind of finding, over all runs.
 #[derive(Debug, Default, Serialize)]
-pub struct Recurrence {
+pub struct FindingTally {
     pub pattern: Option<String>,
     /// That of its latest sighting.
     pub title: String,
@@ -157,7 +157,7 @@ fn retries(record: &Record) -> impl Iterator<Item = &Attempt> {
 }
 
 /// Adds a run that is later than all before it.
-fn count(run: &PastRun, kinds: &mut BTreeMap<FindingKind, Recurrence>) {
+fn count(run: &PastRun, kinds: &mut BTreeMap<FindingKind, FindingTally>) {
     let record = &run.record;
     let mut seen = BTreeMap::<_, Vec<_>>::new();
     for finding in &record.findings {
@@ -168,10 +168,10 @@ fn count(run: &PastRun, kinds: &mut BTreeMap<FindingKind, Recurrence>) {
     let fatal: BTreeSet<_> = fatal.map(|(_, finding)| kind(finding)).collect();
     for (kind, findings) in seen {
         let has_failed = fatal.contains(&kind);
-        let known = kinds.entry(kind).or_insert_with_key(|kind| Recurrence {
+        let known = kinds.entry(kind).or_insert_with_key(|kind| FindingTally {
             pattern: kind.0.clone(),
             first_seen: run.started_at.clone(),
-            ..Recurrence::default()
+            ..FindingTally::default()
         });
         known.runs += 1;
         known.failed_runs += usize::from(has_failed);

@@ -11,7 +11,7 @@ use crate::catalog::Finding;
 use crate::policy::stop::spell;
 use crate::report::adoption;
 use crate::report::group::distinct;
-use crate::report::history::{PastRun, Recurrence, RetryCost, RunLine, Tally};
+use crate::report::history::{FindingTally, PastRun, RetryCost, RunLine, Tally};
 use crate::report::prose::{capped, counted};
 use crate::report::summary::{Status, ending, findings_by_status, retried};
 
@@ -45,11 +45,13 @@ pub fn run(run: &PastRun, label: &str, width: Option<usize>) -> String {
     }
     parts.push(render(Status::Advice));
     let mut closing = String::from_iter(record.changes.as_ref().map(|c| changes(c, width)));
+    // A "no" at the prompt has no detail.
+    let stop = stop(record).or(record.why_stopped().map(str::to_owned));
     let offer = (record.fix_command.as_ref()).map(|command| adoption::offer(record, command));
     closing.extend(
         offer
             .into_iter()
-            .chain(stop(record))
+            .chain(stop)
             .map(|text| message(&text, width)),
     );
     parts.push(closing);
@@ -79,7 +81,7 @@ pub fn tally(tally: &Tally, width: Option<usize>) -> String {
     };
     page.headline(&headline, Style::new().bold(), None);
     for finding in tally.findings.iter().take(MOST_KINDS) {
-        write_recurrence(&mut page, finding);
+        write_finding(&mut page, finding);
     }
     write_rest(&mut page, tally.findings.len().saturating_sub(MOST_KINDS));
     page.finish()
@@ -116,7 +118,7 @@ fn write_runs(page: &mut Page, runs: &[RunLine]) {
 }
 
 /// The run's patterns, or else the reason that it stopped.
-pub fn why(run: &RunLine) -> String {
+fn why(run: &RunLine) -> String {
     let ids = run
         .findings
         .iter()
@@ -129,7 +131,7 @@ pub fn why(run: &RunLine) -> String {
     capped(&names, MOST_NAMED).join(", ")
 }
 
-fn write_recurrence(page: &mut Page, finding: &Recurrence) {
+fn write_finding(page: &mut Page, finding: &FindingTally) {
     let id = finding.pattern.as_deref().unwrap_or("unknown");
     page.prose("- ", &format!("{} [{id}]", finding.title));
     let (runs, last) = (counted(finding.runs, "run"), moment(&finding.last_seen));
