@@ -9,11 +9,12 @@ use walkdir::{DirEntry, WalkDir};
 pub const EXAMPLES: &str = "\n[examples]";
 
 /// The files at the top of tfw's own `patterns/`, which hold shared data and no pattern.
-pub fn shared_data(folder: &Path) -> [PathBuf; 4] {
+pub fn shared_data(folder: &Path) -> [PathBuf; 5] {
     [
         "expressions.toml",
         "free-text.toml",
         "refusals.toml",
+        "returns.toml",
         "run-values.toml",
     ]
     .map(|name| folder.join(name))

@@ -12,7 +12,8 @@ use crate::catalog::{Catalog, Context, Finding};
 use crate::model::Diagnostic;
 use crate::parse::{Reading, loses_state};
 use crate::perpetual;
-use crate::plan::Plan;
+use crate::perpetual::returns::{self, ReturnedChange};
+use crate::plan::{Plan, State};
 use crate::source::{Configuration, locked_versions};
 
 const OPENTOFU: &str = "tofu";
@@ -101,6 +102,26 @@ impl Diagnostician {
         let configuration = self.configuration();
         let advice = perpetual::after_apply(plan, configuration, &self.catalog, &self.context);
         self.located(advice)
+    }
+
+    pub fn advice_on_returns(
+        &self,
+        returns: &[ReturnedChange],
+        state: &State,
+        shows_values: bool,
+    ) -> Vec<Finding> {
+        let advisor = |kind: &str, subject: &Diagnostic| {
+            let mut subject = subject.clone();
+            if !shows_values {
+                (subject.old_value, subject.new_value) = (None, None);
+            }
+            self.catalog.advise(kind, &subject, &self.context)
+        };
+        let mut advice = returns::advise(returns, state, self.configuration(), &advisor);
+        if !shows_values {
+            advice.iter_mut().for_each(|finding| finding.snippet = None);
+        }
+        advice
     }
 
     /// Adds the line in the configuration, and the edit where there is one.

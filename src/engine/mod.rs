@@ -14,6 +14,7 @@ mod saved_plan;
 mod selection;
 pub mod shell;
 mod side_files;
+mod state_head;
 mod terragrunt;
 mod workdir;
 

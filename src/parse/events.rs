@@ -101,6 +101,7 @@ impl JsonEvent {
             address: one_line(&hook.resource.addr).into(),
             deposed: None,
             event,
+            message: "",
         })
     }
 }

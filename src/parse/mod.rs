@@ -12,6 +12,7 @@ mod events;
 pub(crate) mod indented_json;
 pub(crate) mod limits;
 pub(crate) mod lines;
+mod object_ids;
 mod operation;
 mod phase;
 pub(crate) mod printed_plan;
@@ -27,6 +28,7 @@ pub(crate) mod unsaved_state;
 pub(crate) mod value_changes;
 
 pub use announced::{AnnouncedChange, Announcement};
+pub use object_ids::ObjectIds;
 pub use progress::ApplyStep;
 pub use reader::{Channel, Reader};
 pub use reading::Reading;

@@ -26,6 +26,8 @@ pub struct ProgressLine<'a> {
     pub address: Cow<'a, str>,
     pub deposed: Option<&'a str>,
     pub event: ProgressEvent,
+    /// What follows the address. Empty under `-json`.
+    pub message: &'a str,
 }
 
 /// What such a line says has happened.
@@ -96,6 +98,7 @@ impl<'a> ProgressLine<'a> {
             address: address.into(),
             deposed,
             event,
+            message,
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use super::operation::assign_from_steps;
-use super::{Announcement, ApplyStep, ValueChange};
+use super::{Announcement, ApplyStep, ObjectIds, ValueChange};
 use crate::model::Diagnostic;
 
 /// Everything that tfw learns from one engine call.
@@ -16,6 +16,7 @@ pub struct Reading {
     /// The steps of the apply phase, in the order they began. Reads while planning are left out,
     /// unless nothing at all shows that the engine was planning.
     pub steps: Vec<ApplyStep>,
+    pub ids: ObjectIds,
     /// The attribute values that the printed plan changes and that may be two spellings of one.
     pub value_changes: Vec<ValueChange>,
     pub engine_version: Option<String>,

@@ -228,6 +228,7 @@ impl RunParser {
             return Message::AnotherPlan;
         }
         self.phase.record(&line, &mut collector.limits);
+        collector.reading.ids.note(&line);
         Message::Progress(line)
     }
 

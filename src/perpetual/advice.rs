@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::comparison::{self, AttributeDiff};
 use super::subject::{self, Advisor};
-use super::{causes, free_text};
+use super::{causes, free_text, returns};
 use crate::catalog::{Catalog, Context, Finding};
 use crate::logs::Log;
 use crate::parse::ValueChange;
@@ -68,7 +68,15 @@ pub fn after_apply(
 /// Runs the example of an `advise` pattern, with `advisor` in the catalog's place.
 ///
 /// An example is a printed plan, or the plan JSON that follows an apply, after any HCL it needs.
+/// Or it is the output of several runs, all but the last of which applied their plans.
 pub fn run_example(example: &str, advisor: Advisor) -> anyhow::Result<Vec<Finding>> {
+    if example.contains(returns::APPLIED) {
+        return Ok(returns::run_example(
+            example,
+            &Configuration::default(),
+            advisor,
+        ));
+    }
     let Some(start) = example.find("{\"format_version\"") else {
         let changes = Log::of_text(example).reading.value_changes;
         return Ok(in_printed(&changes, advisor));

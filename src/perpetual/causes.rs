@@ -1,7 +1,9 @@
 //! Why a change is still planned after a successful apply.
 
 use std::collections::HashSet;
+use std::path::Path;
 
+use memchr::memmem;
 use serde_json::Value;
 
 use super::comparison::{self, AttributeDiff, DiffKind};
@@ -11,7 +13,7 @@ use super::subject::{self, Advisor};
 use crate::catalog::Finding;
 use crate::model::{Action, Address, Diagnostic, Reason};
 use crate::plan::{Change, Plan, Segment, parse_path};
-use crate::source::{Configuration, ExprShape, Place, ResourceBlock};
+use crate::source::{Configuration, ExprShape, Place, ResourceBlock, any_file_holds};
 
 /// The language's functions whose result is new in every run.
 const CHANGING_FUNCTIONS: [&str; 4] = ["timestamp", "plantimestamp", "uuid", "bcrypt"];
@@ -204,8 +206,16 @@ impl<'a> CauseFinder<'a> {
     }
 }
 
+/// Whether the configuration's text has the name of a function whose result is new in every run.
+pub fn may_call_changing_function(directory: &Path) -> bool {
+    let holds = |text: &[u8], name| memmem::find(text, format!("{name}(").as_bytes()).is_some();
+    any_file_holds(directory, |text| {
+        CHANGING_FUNCTIONS.iter().any(|name| holds(text, name))
+    })
+}
+
 /// All but `plantimestamp` are unknown in a plan, and so played no part in a known value.
-fn changing_call<'a, 'p>(
+pub fn changing_call<'a, 'p>(
     ingredients: &'p [Place<'a>],
     is_known: bool,
 ) -> Option<(&'a str, &'p Place<'a>)> {
@@ -238,7 +248,7 @@ fn inherited_from(change: &Change, difference: &AttributeDiff) -> Option<String>
     Some(format!("It is already in {name}."))
 }
 
-fn with_detail(subject: &Diagnostic, detail: String) -> Diagnostic {
+pub fn with_detail(subject: &Diagnostic, detail: String) -> Diagnostic {
     Diagnostic {
         detail,
         ..subject.clone()

@@ -42,6 +42,15 @@ impl LazyValues {
         }
     }
 
+    /// Those of an object that stays as it is.
+    pub(super) fn unchanged(attributes: &SharedJson) -> Self {
+        Self::new(RawChange {
+            before: attributes.clone(),
+            after: attributes.clone(),
+            ..RawChange::default()
+        })
+    }
+
     /// The attributes after the change, without keeping them.
     pub fn after_value(&self) -> Value {
         (self.parsed.get()).map_or_else(|| self.text.after.parse(), |values| values.after.clone())
@@ -94,7 +103,6 @@ impl Deref for LazyValues {
     }
 }
 
-#[cfg(test)]
 impl From<Values> for LazyValues {
     fn from(values: Values) -> Self {
         Self {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Deserializer, Result, Value};
 
 use super::shared_json::SharedJson;
-use super::{Segment, scalars};
+use super::{LazyValues, Segment, scalars};
 
 /// Names one version of one state.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -47,6 +47,11 @@ impl StoredObject {
         let stored = self.attributes.parse();
         let members = stored.as_object().into_iter().flatten();
         (members.map(|(name, value)| (name, without_type(value).clone()))).collect()
+    }
+
+    /// Its values in a plan that leaves it alone.
+    pub fn unchanged_values(&self) -> LazyValues {
+        LazyValues::unchanged(&self.attributes)
     }
 
     fn sensitive_values(&self) -> Vec<String> {

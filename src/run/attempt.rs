@@ -1,10 +1,13 @@
 //! One attempt: an engine call that the user sees, and the noting of how it ended.
 
+use std::collections::HashSet;
 use std::time::SystemTime;
 
 use super::context::Run;
 use super::own_lock;
 use super::phase::{EndedAttempt, Phase};
+use super::returns;
+use crate::catalog::Finding;
 use crate::engine::Call;
 use crate::parse::Reading;
 use crate::perpetual::may_be_perpetual;
@@ -61,13 +64,17 @@ pub fn end(run: &mut Run, phase: Phase, call: &Call, finished: Finished) -> Phas
         _ => &[],
     };
     count(run, call, &finished, new_values);
+    let mut returned = returns::in_printed_plan(run, reading);
+    if run.applies_in(&phase) || run.client.invocation.subcommand() == Some("refresh") {
+        returned.extend(returns::record_apply(run, reading));
+    }
     let has_applied = has_succeeded && run.applies_in(&phase);
     if has_applied {
         run.past.progress.record(&reading.steps, &[]);
     }
     // The verifying plan will show for certain what the printed one only suggests.
     if !(has_applied && run.settings.verify == Verify::Always) {
-        advise_on_printed_plan(run, reading, run.past.spent.attempts);
+        advise(run, reading, returned, run.past.spent.attempts);
     }
     let attempt = Box::new(EndedAttempt { phase, finished });
     match has_succeeded {
@@ -91,8 +98,23 @@ pub fn count(run: &mut Run, call: &Call, finished: &Finished, new_values: &[Appl
 }
 
 pub fn advise_on_printed_plan(run: &mut Run, reading: &Reading, attempt: u32) {
+    let returned = returns::in_printed_plan(run, reading);
+    advise(run, reading, returned, attempt);
+}
+
+/// Gives the advice on changes that have come back, and on other spellings of one value.
+fn advise(run: &mut Run, reading: &Reading, mut advice: Vec<Finding>, attempt: u32) {
     if may_be_perpetual(&reading.value_changes) {
-        let advice = run.diagnostician().advice_on_printed_plan(reading);
+        let subject = |f: &Finding| (f.address.clone(), f.attribute.clone());
+        let named: HashSet<_> = advice.iter().map(subject).collect();
+        let spellings = run.diagnostician().advice_on_printed_plan(reading);
+        advice.extend(
+            spellings
+                .into_iter()
+                .filter(|f| !named.contains(&subject(f))),
+        );
+    }
+    if !advice.is_empty() {
         run.advise(advice, attempt);
     }
 }

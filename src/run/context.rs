@@ -11,7 +11,8 @@ use super::terragrunt::for_unit;
 use crate::catalog::{Catalog, Finding, PatternAction};
 use crate::diagnose::{Diagnostician, EngineInfo};
 use crate::engine::{Client, Fingerprint, Inventory, Selection};
-use crate::plan::State;
+use crate::perpetual::returns::ObjectDigests;
+use crate::plan::{State, StateMark};
 use crate::policy::approach::{self, Approach};
 use crate::policy::backoff::Spent;
 use crate::policy::progress::ApplyProgress;
@@ -65,6 +66,10 @@ pub struct Past {
     pub left_out: Vec<String>,
     pub verification: Option<Verification>,
     pub lock: LockTrail,
+    /// The version of a local state at the start, or after the last apply.
+    pub local_state: Option<StateMark>,
+    /// What the history is to keep of each planned change, once it is applied.
+    pub planned_digests: Option<ObjectDigests>,
 }
 
 impl<'a> Run<'a> {

@@ -22,6 +22,7 @@ mod plan_file;
 mod prompt;
 mod replan;
 mod retry_plan;
+mod returns;
 mod silent_plan;
 mod terragrunt;
 mod verify;
@@ -82,6 +83,7 @@ async fn pass_through_phases(run: &mut Run<'_>) -> Result<(), Stop> {
 
 /// Notes what a retry will be compared with, and returns the first phase.
 async fn start(run: &mut Run<'_>) -> Phase {
+    returns::start(run);
     match run.approach.clone() {
         Approach::Split { .. } => return Phase::Plan(None),
         Approach::Unchecked(obstacle) => return Phase::Unchecked(obstacle),

@@ -34,7 +34,7 @@ pub use additions::Addition;
 pub use file::{SourceFile, is_configuration_file};
 pub use lock_file::locked_versions;
 pub use mirror::mirror;
-pub use modules::{Configuration, data_folder, module_folders, normalised};
+pub use modules::{Configuration, any_file_holds, data_folder, module_folders, normalised};
 pub use outline::Outline;
 pub use resource::{ResourceBlock, Setting};
 pub use rewrite::rewrite;

@@ -1,11 +1,11 @@
 //! Reads the files of the root module and of every module that it calls.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use super::file::SourceFile;
+use super::file::{SourceFile, is_configuration_file};
 use super::syntax::{Block, Expr};
 
 /// Limits for a module that calls itself, which the engine would refuse.
@@ -137,6 +137,16 @@ pub fn module_folders(root: &Path) -> BTreeMap<String, PathBuf> {
     let mut folders = BTreeMap::from_iter(installed.map(|(key, path)| (key, root.join(path))));
     folders.insert(String::new(), root.to_owned());
     folders
+}
+
+/// Whether the text of any file of the configuration passes the test. This parses nothing.
+pub fn any_file_holds(root: &Path, test: impl Fn(&[u8]) -> bool) -> bool {
+    let folders = BTreeSet::from_iter(module_folders(root).into_values());
+    folders.iter().any(|folder| {
+        let names = file_names(folder).into_iter();
+        let paths = (names.filter(|name| is_configuration_file(name))).map(|n| folder.join(n));
+        (paths.filter(|path| path.is_file())).any(|path| fs::read(path).is_ok_and(|b| test(&b)))
+    })
 }
 
 /// Where `init` keeps what it installs for the root module.

@@ -70,6 +70,21 @@ impl<'a> ResourceBlock<'a> {
         !self.container().children(name).is_empty()
     }
 
+    /// The most blocks that are written at any level of this path of block types. None if a
+    /// `dynamic` block makes some of them.
+    pub fn most_blocks_along(&self, kinds: &[String]) -> Option<usize> {
+        let (mut level, mut most) = (self.blocks.clone(), 0);
+        for kind in kinds {
+            let mut nested = Vec::from_iter(level.iter().flat_map(ScopedBlock::nested));
+            if nested.iter().any(|b| b.block.is("dynamic", &[kind])) {
+                return None;
+            }
+            nested.retain(|nested| nested.block.kind == *kind);
+            (most, level) = (most.max(nested.len()), nested);
+        }
+        Some(most)
+    }
+
     /// Whether its `lifecycle` has `prevent_destroy`, as anything but a plain `false`.
     pub fn prevents_destroy(&self) -> bool {
         let nested = self.blocks.iter().flat_map(ScopedBlock::nested);

@@ -11,6 +11,7 @@ mod patterns;
 mod perpetual;
 mod recovery;
 mod reports;
+mod returns;
 mod scripts;
 mod snapshots;
 mod structure;

@@ -106,7 +106,12 @@ fn an_interrupt_is_noticed() {
 fn the_outputs_of_a_refresh_are_values() {
     let text = "a_b.c: Refreshing state...\n\nOutputs:\n\na = <<EOT\nInterrupt received.\na_b.d: Creating...\nEOT\n";
     for channel in [Channel::Stdout, Channel::Merged] {
-        assert_eq!(read(channel, text), Reading::default());
+        let mut reading = read(channel, text);
+        assert_eq!(
+            std::mem::take(&mut reading.ids).refreshed("a_b.c"),
+            Some("")
+        );
+        assert_eq!(reading, Reading::default());
     }
 }
 

@@ -1,6 +1,6 @@
 //! Old and new attribute values in a printed plan.
 
-mod flatten;
+pub mod flatten;
 pub mod legacy;
 mod printed;
 pub mod scanner;

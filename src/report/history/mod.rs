@@ -3,6 +3,7 @@
 //! Nothing here locks, waits or syncs. Each file is written whole and then renamed, so runs that
 //! share a history need not know of each other.
 
+mod changes;
 mod entry;
 mod folder;
 mod key;
@@ -20,6 +21,7 @@ use serde::de::DeserializeOwned;
 use super::Record;
 use crate::engine::{Invocation, Workdir};
 use crate::settings::Settings;
+pub use changes::{ChangeStore, PlanNotes};
 pub use entry::{PastRun, RunStart};
 use folder::OwnFolder;
 use key::HistoryKey;

@@ -19,6 +19,7 @@ mod providers;
 mod reading;
 mod refreshes;
 mod restapi;
+mod returns;
 mod sarif;
 mod tainted;
 mod terragrunt;
