@@ -378,3 +378,19 @@ fn a_plan_that_cannot_be_made_is_explained() {
         .map(|command| project.tfw(command).run().exited(1).transcript());
     assert_snapshot("fix/no-plan", &transcripts.join("\n"));
 }
+
+#[apply(each_engine)]
+fn fix_plans_with_the_variables_files_of_the_last_run(engine: &Engine) {
+    let variables = "variable \"size\" {}\nvariable \"note\" { default = 1 }\n";
+    let project = Project::new(engine, &(holder("a", "var.size") + variables));
+    project.write("prod.tfvars", "size = 3\n");
+    let plan = "plan -var-file=prod.tfvars -var note=hunter2 -out=p";
+    project.tfw(plan).run().exited(0);
+    project.tfw("apply p").run().exited(0);
+    let run = project.tfw("fix").run();
+    run.exited(0).said("planning with -var-file=prod.tfvars");
+    run.said("also had -var note,").never_showed("hunter2");
+    project.tfw("--history off fix").run().exited(1);
+    // Variables that are given replace them all.
+    project.tfw("fix -- -var note=2").run().exited(1);
+}
