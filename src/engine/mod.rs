@@ -2,6 +2,7 @@
 
 mod call;
 mod client;
+mod errored_state;
 mod flags;
 mod identity;
 mod inventory;
@@ -20,6 +21,7 @@ mod workdir;
 
 pub use call::Call;
 pub use client::{Client, PlannedVariable};
+pub use errored_state::{ERRORED_STATE, ErroredFile};
 pub use flags::{Flag, Role};
 pub use identity::Product;
 pub use inventory::Inventory;

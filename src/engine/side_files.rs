@@ -47,7 +47,7 @@ pub fn backup_of(state: &Path) -> PathBuf {
     backup.into()
 }
 
-fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
+pub(super) fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
     let file = path.metadata().ok()?;
     Some((file.modified().ok()?, file.len()))
 }

@@ -9,7 +9,6 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::{Flag, Invocation};
-use crate::plan::State;
 use crate::source::{data_folder, is_configuration_file, module_folders};
 
 const DEFAULT_WORKSPACE: &str = "default";
@@ -114,11 +113,6 @@ impl Workdir {
             (None, workspace) => workspaces.join(workspace).join("terraform.tfstate"),
         };
         Some(path)
-    }
-
-    /// The state that the engine could not store, and left in a file.
-    pub fn errored_state(&self) -> anyhow::Result<State> {
-        Ok(State::read(File::open(self.root.join("errored.tfstate"))?)?)
     }
 
     /// The files that give variables or backend settings their values, named or loaded unasked.

@@ -32,5 +32,5 @@ pub use object_ids::ObjectIds;
 pub use progress::ApplyStep;
 pub use reader::{Channel, Reader};
 pub use reading::Reading;
-pub use unsaved_state::loses_state;
+pub use unsaved_state::{cause_of_unsaved_state, loses_state};
 pub use value_changes::{PrintedValue, PrintedValues, ValueChange};

@@ -23,6 +23,20 @@ pub fn loses_state(error: &Diagnostic) -> bool {
     is_unmistakable || !is_providers && (says_state_not_saved(&error.summary) || in_detail())
 }
 
+/// The error without the engine's words for a lost state, which leaves the backend's own. None for
+/// the notice that only says where the state was put instead.
+pub fn cause_of_unsaved_state(error: &Diagnostic) -> Option<Diagnostic> {
+    if error.summary.contains("Failed to persist state to backend") {
+        return None;
+    }
+    let clauses = error.summary.split(": ").chain(error.detail.split(": "));
+    let own = clauses.filter(|clause| !clause.is_empty() && !starts_with_state_not_saved(clause));
+    Some(Diagnostic {
+        summary: own.collect::<Vec<_>>().join(": ").replace('\n', " "),
+        ..Diagnostic::default()
+    })
+}
+
 /// Whether a chain of causes says that the engine could not store the state. Providers and
 /// backends use the same words for other things, so what leads up to them decides.
 pub fn says_state_not_saved(text: &str) -> bool {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::io::{BufReader, Read};
 
 use serde::Deserialize;
-use serde_json::{Deserializer, Result, Value};
+use serde_json::{Deserializer, Map, Result, Value};
 
 use super::shared_json::SharedJson;
 use super::{LazyValues, Segment, scalars};
@@ -25,6 +25,7 @@ pub struct State {
     /// The managed objects, without the data sources, sorted by address.
     pub objects: Vec<StoredObject>,
     pub data_sources: Vec<StoredObject>,
+    outputs: SharedJson,
 }
 
 /// One object in a state, current or deposed.
@@ -52,6 +53,12 @@ impl StoredObject {
     /// Its values in a plan that leaves it alone.
     pub fn unchanged_values(&self) -> LazyValues {
         LazyValues::unchanged(&self.attributes)
+    }
+
+    /// What stays the same when it is updated or moved: its id, if it has one.
+    pub fn identity(&self) -> String {
+        let attributes = self.attributes.parse();
+        attributes.get("id").unwrap_or(&attributes).to_string()
     }
 
     fn sensitive_values(&self) -> Vec<String> {
@@ -85,6 +92,7 @@ impl State {
         let mut state = Self::default();
         (state.mark.lineage, state.mark.serial) = (raw.lineage, raw.serial);
         state.engine_version = raw.terraform_version;
+        state.outputs = raw.outputs;
         (raw.resources.into_iter()).for_each(|resource| state.add(resource));
         state.objects.sort_by(|a, b| a.address.cmp(&b.address));
         Ok(state)
@@ -130,6 +138,29 @@ impl State {
         (self.at(&object.address)).any(|own| own.has_same_attributes(object))
     }
 
+    /// The same, and tainted only if that one is.
+    pub fn holds_exactly(&self, object: &StoredObject) -> bool {
+        let mut own = self.at(&object.address);
+        own.any(|own| own.tainted == object.tainted && own.has_same_attributes(object))
+    }
+
+    /// Its objects at the addresses where the other has none.
+    pub fn lacking_in<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a StoredObject> {
+        (self.objects.iter()).filter(|object| other.at(&object.address).next().is_none())
+    }
+
+    pub fn outputs(&self) -> Map<String, Value> {
+        match self.outputs.parse() {
+            Value::Object(outputs) => outputs,
+            _ => Map::new(),
+        }
+    }
+
+    /// Whether the two record the same objects and outputs, under whatever lineage and serial.
+    pub fn has_same_content(&self, other: &Self) -> bool {
+        self.objects == other.objects && self.outputs() == other.outputs()
+    }
+
     /// The data sources and the current objects.
     pub fn by_address(&self) -> HashMap<&str, &StoredObject> {
         let all = self.objects.iter().chain(&self.data_sources);
@@ -168,6 +199,8 @@ struct RawState {
     terraform_version: Option<String>,
     lineage: String,
     serial: u64,
+    #[serde(default)]
+    outputs: SharedJson,
     resources: Vec<RawResource>,
 }
 

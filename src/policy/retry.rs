@@ -25,6 +25,8 @@ pub struct FailedAttempt<'a> {
     /// The stop that nothing lifts, if the attempt ended in one.
     pub absolute_stop: Option<Stop>,
     pub errors: &'a [Finding],
+    /// It could not save the state, and tfw has. That error is not among `errors`.
+    pub is_rescued: bool,
     pub uncertain_creates: &'a [UncertainCreate],
     /// The lock that someone else holds, if that is what it failed on.
     pub lock: Option<Lock>,
@@ -90,7 +92,9 @@ pub fn decide(
 
 fn judge_errors(failed: &FailedAttempt, now: SystemTime) -> Result<(), Stop> {
     failed.absolute_stop.clone().map_or(Ok(()), Err)?;
-    require_curable(failed.errors, failed.uncertain_creates)?;
+    if !(failed.is_rescued && failed.errors.is_empty() && failed.uncertain_creates.is_empty()) {
+        require_curable(failed.errors, failed.uncertain_creates)?;
+    }
     if failed.lock.is_some_and(|lock| lock.is_abandoned(now)) {
         return Err(Stop::AbandonedLock);
     }

@@ -12,6 +12,7 @@ use crate::settings::Scope;
 #[serde(rename_all = "kebab-case")]
 pub enum StopReason {
     StateNotSaved,
+    StateNotPushed,
     Interrupted,
     EngineKilled,
     EngineMissing,
@@ -39,6 +40,9 @@ impl StopReason {
         match self {
             Self::StateNotSaved => {
                 "The state was not saved. Do not apply again until it is in the backend."
+            }
+            Self::StateNotPushed => {
+                "The folder holds an errored.tfstate that the backend may lack. Nothing was applied."
             }
             Self::Interrupted => "The run was interrupted.",
             Self::EngineKilled => "The engine was killed, and may not have saved the state.",
@@ -81,13 +85,19 @@ impl StopReason {
     /// Whether the state may lack an object, so that tfw offers no command that applies.
     pub fn puts_state_in_doubt(self) -> bool {
         use StopReason::*;
-        matches!(self, StateNotSaved | UncertainCreate | EngineKilled)
+        matches!(
+            self,
+            StateNotSaved | StateNotPushed | UncertainCreate | EngineKilled
+        )
     }
 
     /// Whether tfw can list what an apply did and did not do before it stopped so.
     pub fn has_progress_to_list(self) -> bool {
         use StopReason::*;
-        ![Declined, EngineMissing, ChangesRemain, IncompleteReading].contains(&self)
+        !matches!(
+            self,
+            Declined | EngineMissing | ChangesRemain | IncompleteReading | StateNotPushed
+        )
     }
 }
 
@@ -104,6 +114,11 @@ pub enum Stop {
     /// One that needs no particulars.
     #[error("{}", .0.meaning())]
     Plain(StopReason),
+
+    #[error("{} {}", StopReason::StateNotSaved.meaning(), .0)]
+    NotRescued(NoRescue),
+    #[error("Nothing was applied: {why}\n  {}", .steps.join("\n  "))]
+    NotPushed { why: String, steps: Vec<String> },
 
     #[error(
         "The engine was killed by signal {0}. The state may lack its last changes, and may still \
@@ -227,6 +242,29 @@ pub enum Stop {
 
 const KEEP_TAINTED: &str = "\nCheck that what is tainted is sound, and keep it with `untaint`.";
 
+/// Why tfw did not store the `errored.tfstate` of its own run.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum NoRescue {
+    #[error(
+        "tfw left the backend alone, as it cannot rule out that another run has written there."
+    )]
+    PerhapsOthers,
+    #[error("tfw cannot push an encrypted state.")]
+    Encrypted,
+    #[error("tfw tried to push it, and failed: {0}")]
+    Failed(String),
+    #[error(
+        "tfw could not push it. {limit}{}",
+        .fault.as_ref().map_or(String::new(), |fault| format!("\nThe last try failed: {fault}"))
+    )]
+    OutOfTries {
+        limit: String,
+        fault: Option<String>,
+    },
+    #[error("The run was interrupted before tfw had seen it arrive.")]
+    Interrupted,
+}
+
 /// The setting that a server's wait would pass.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum WaitLimit {
@@ -241,6 +279,8 @@ impl Stop {
         use StopReason::*;
         match self {
             Self::Plain(reason) => *reason,
+            Self::NotRescued(_) => StateNotSaved,
+            Self::NotPushed { .. } => StateNotPushed,
             Self::KilledBy(_) => EngineKilled,
             Self::CannotStart(_) => EngineMissing,
             Self::OutputUnread { .. } | Self::OwnFault => IncompleteReading,

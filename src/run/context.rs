@@ -10,7 +10,7 @@ use super::shell::{engine_command, placed};
 use super::terragrunt::for_unit;
 use crate::catalog::{Catalog, Finding, PatternAction};
 use crate::diagnose::{Diagnostician, EngineInfo};
-use crate::engine::{Client, Fingerprint, Inventory, Selection};
+use crate::engine::{Client, ErroredFile, Fingerprint, Inventory, Selection};
 use crate::perpetual::returns::ObjectDigests;
 use crate::plan::{State, StateMark};
 use crate::policy::approach::{self, Approach};
@@ -53,6 +53,8 @@ pub struct Past {
     pub written: HashMap<String, SystemTime>,
     /// The state that the last failed apply left.
     pub state: Option<State>,
+    /// The `errored.tfstate` that was there before the current attempt.
+    pub leftover: Option<ErroredFile>,
     pub findings: Vec<Finding>,
     /// The creates that may have gone through, and are repeated only if they cannot make a second object.
     pub lost_creates: BTreeSet<String>,

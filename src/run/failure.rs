@@ -3,12 +3,15 @@
 use std::collections::HashSet;
 use std::time::{Duration, SystemTime};
 
+use anyhow::Context;
+
 use super::context::Run;
 use super::phase::{EndedAttempt, Phase};
 use super::terragrunt::for_unit;
-use super::{advice, early, guards, keep, lost_creates, origin, own_lock, plan_file, waiting};
+use super::{advice, early, guards, keep, lost_creates, origin, own_lock, plan_file, rescue, waiting};
 use crate::catalog::Finding;
 use crate::diagnose::{note_earlier_creates, unfinished_creates};
+use crate::engine::ErroredFile;
 use crate::parse::{ApplyStep, Reading};
 use crate::plan::State;
 use crate::policy::after_wait::Lock;
@@ -20,11 +23,21 @@ use crate::policy::uncertain_create;
 use crate::report::Verdict;
 use crate::report::live::Event;
 
-pub async fn decide(run: &mut Run<'_>, attempt: EndedAttempt) -> Result<Phase, Stop> {
+pub async fn decide(run: &mut Run<'_>, mut attempt: EndedAttempt) -> Result<Phase, Stop> {
+    let planned_against = planned_against(run, &attempt.phase);
+    let planned_against = planned_against.as_ref();
+    let rescue = rescue::rescue(run, &mut attempt.finished, planned_against).await;
+    let is_rescued = rescue == Ok(true);
     let reading = &attempt.finished.reading;
-    let is_interrupted = run.client.is_interrupted();
-    let absolute_stop = absolute_stop(reading, Some(attempt.finished.exit), is_interrupted);
-    if absolute_stop.is_none() && was_declined_at_engines_prompt(run, &attempt) {
+    let absolute_stop = match &rescue {
+        Ok(_) => absolute_stop(
+            reading,
+            Some(attempt.finished.exit),
+            run.client.is_interrupted(),
+        ),
+        Err(failure) => Some(Stop::NotRescued(failure.clone())),
+    };
+    if absolute_stop.is_none() && !is_rescued && was_declined_at_engines_prompt(run, &attempt) {
         return Err(StopReason::Declined.into());
     }
     let mut errors = run.diagnostician().errors(reading);
@@ -34,10 +47,9 @@ pub async fn decide(run: &mut Run<'_>, attempt: EndedAttempt) -> Result<Phase, S
     }
 
     let completed_before = run.past.progress.completed_count();
-    let planned_against = planned_against(run, &attempt.phase);
-    let planned_against = planned_against.as_ref();
-    let has_begun_to_apply = run.applies_in(&attempt.phase)
-        && has_begun_to_apply(run, reading, &errors, planned_against).await;
+    let has_begun_to_apply = is_rescued
+        || run.applies_in(&attempt.phase)
+            && has_begun_to_apply(run, reading, &errors, planned_against).await;
     let (mut evidence_gap, mut uncertain_creates) = (None, Vec::new());
     if has_begun_to_apply {
         let taken = take_stock(run, reading, &errors, planned_against).await;
@@ -54,11 +66,15 @@ pub async fn decide(run: &mut Run<'_>, attempt: EndedAttempt) -> Result<Phase, S
     }
     uncertain_create::advise(&mut errors, &uncertain_creates);
     advice::fill_in(run, &attempt, &mut errors, &uncertain_creates);
+    if let Err(failure) = &rescue {
+        rescue::advise(run, failure, &mut errors);
+    }
     note_earlier_creates(&mut errors, &run.past.findings);
 
     let failed = FailedAttempt {
         absolute_stop,
         errors: &errors,
+        is_rescued,
         uncertain_creates: &uncertain_creates,
         lock: held_lock(reading),
         earlier: &run.past.findings,
@@ -140,7 +156,9 @@ async fn take_stock(
     planned_against: Option<&State>,
 ) -> Result<(), Stop> {
     let mut state = match reading.state_not_saved {
-        true => run.client.workdir.errored_state(),
+        true => (ErroredFile::find(&run.client.invocation)
+            .context("the engine left no file of it"))
+        .and_then(|file| file.read()),
         false => run.client.state(&run.selection).await,
     };
     let had_variables = run.selection.recovered_variables.is_some();

@@ -14,6 +14,7 @@ mod failure;
 mod first_plan;
 mod guards;
 mod keep;
+mod leftover;
 mod lost_creates;
 mod origin;
 mod own_lock;
@@ -21,6 +22,7 @@ mod phase;
 mod plan_file;
 mod prompt;
 mod replan;
+mod rescue;
 mod retry_plan;
 mod returns;
 mod silent_plan;
@@ -67,6 +69,7 @@ async fn drive(run: &mut Run<'_>) -> Result<(), Stop> {
 
 async fn pass_through_phases(run: &mut Run<'_>) -> Result<(), Stop> {
     let mut phase = start(run).await;
+    leftover::guard(run).await?;
     loop {
         phase = match phase {
             Phase::AsTyped | Phase::Unchecked(_) | Phase::Apply(..) => {

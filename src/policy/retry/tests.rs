@@ -14,6 +14,7 @@ type Variation = fn(&mut FailedAttempt);
 fn decision(errors: &[Finding], scope: Option<Scope>, vary: Variation) -> Decision {
     let mut failed = FailedAttempt {
         absolute_stop: None,
+        is_rescued: false,
         errors,
         uncertain_creates: &[],
         lock: None,

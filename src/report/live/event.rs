@@ -40,6 +40,16 @@ pub enum Event<'a> {
     LockFreed(&'a str),
     /// The engine's call counts as a success, since nothing but its unlock failed.
     OnlyUnlockFailed,
+    /// tfw is about to wait, and then to push the state that the attempt could not save.
+    Rescuing {
+        wait: Duration,
+        number: u32,
+        most: u32,
+    },
+    /// The backend holds that state now.
+    Rescued(&'a Finding),
+    /// A sentence on an earlier run's `errored.tfstate`, which is no reason to stop.
+    LeftoverFound(&'a str),
     /// Advice that has not been given before in this run.
     Advised(&'a [Finding]),
     /// The team's patterns could not be loaded.

@@ -59,6 +59,13 @@ impl Narrator<'_> {
             Event::OnlyUnlockFailed => {
                 self.tell("the engine had finished its work, and only the unlock failed.");
             }
+            Event::Rescuing { wait, number, most } => {
+                self.console.comment(&describe_push(wait, number, most));
+            }
+            Event::Rescued(finding) => self
+                .console
+                .comment(&format!("the state is saved. {}", finding.explanation)),
+            Event::LeftoverFound(note) => self.tell(&format!("warning: {note}")),
             Event::Advised(advice) => {
                 let rendered = self.render(advice, text::full);
                 self.console.comment_rendered(&rendered);
@@ -221,6 +228,14 @@ impl Narrator<'_> {
     }
 }
 
+fn describe_push(wait: Duration, number: u32, most: u32) -> String {
+    let wait = match wait.is_zero() {
+        true => String::new(),
+        false => format!(" in {}", spell(wait)),
+    };
+    format!("the state is not saved yet. Pushing errored.tfstate{wait} (try {number} of {most}).")
+}
+
 fn describe_targeting(left_out: &[String]) -> String {
     const MOST_NAMED: usize = 20;
     let warning = "is limited to what is left, so the engine will warn that changes may be \
@@ -273,7 +288,7 @@ fn describe_retry(errors: &[Finding], replans: bool, wait: Duration) -> String {
         format!("waiting {}{awaited}, then {retry}", spell(wait))
     } else if !awaited.is_empty() {
         format!("too early{awaited}; {retry}")
-    } else if replans && errors.iter().all(is_inconsistency) {
+    } else if replans && !errors.is_empty() && errors.iter().all(is_inconsistency) {
         "a new plan should cure this. Re-planning".to_owned()
     } else {
         retry.to_owned()

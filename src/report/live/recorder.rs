@@ -13,6 +13,8 @@ pub struct Recorder {
     started: Instant,
     /// The wait before it.
     wait: Duration,
+    /// The waits of a rescue, which count towards the next attempt's.
+    rescue_wait: Duration,
 }
 
 impl Recorder {
@@ -21,6 +23,7 @@ impl Recorder {
             record: Record::default(),
             started: Instant::now(),
             wait: Duration::ZERO,
+            rescue_wait: Duration::ZERO,
         }
     }
 
@@ -41,7 +44,11 @@ impl Recorder {
                 new_values: new_values.to_vec(),
             }),
             Event::Diagnosed { verdict, .. } => record.verdict = verdict,
-            Event::Waited(wait) => (self.started, self.wait) = (Instant::now(), wait),
+            Event::Rescuing { wait, .. } => self.rescue_wait += wait,
+            Event::Waited(wait) => {
+                self.started = Instant::now();
+                self.wait = wait + std::mem::take(&mut self.rescue_wait);
+            }
             Event::Ended(ending) => {
                 if let Some(Stop::Unapplied(_) | Stop::UnprovenUpdates(_)) = ending.stop {
                     record.verdict = Verdict::Stop;

@@ -108,6 +108,8 @@ pub fn complete_steps(run: &Run, findings: &mut [Finding]) {
             "import" | "console" => (true, [&state[..], &planning.variables].concat()),
             "apply" | "taint" | "untaint" | "state list" | "state mv" | "state rm"
             | "state show" => (false, state.clone()),
+            // OpenTofu's backend and encryption may be set by variables.
+            "state pull" | "state push" if client.is_opentofu => (true, planning.variables.clone()),
             "init" => (false, sources.clone()),
             _ => (false, Vec::new()),
         };

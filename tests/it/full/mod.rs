@@ -18,6 +18,7 @@ mod postgres;
 mod providers;
 mod reading;
 mod refreshes;
+mod rescue;
 mod restapi;
 mod returns;
 mod sarif;

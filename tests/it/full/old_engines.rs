@@ -160,7 +160,7 @@ fn a_remote_state_with_earlier_objects_recovers(engine: &Engine, approval: Appro
 }
 
 #[apply(each_old_engine)]
-fn state_that_could_not_be_saved_is_never_retried(engine: &Engine) {
+fn state_that_cannot_be_saved_stops_the_run(engine: &Engine) {
     let project = Project::scenario(engine, "final-plan-null-old-engines");
     let backend = Backend::unused_by(&project);
     let project = project.with_providers(&["null-3.2.4"]);

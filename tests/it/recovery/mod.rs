@@ -3,12 +3,14 @@
 mod advice;
 mod causes;
 mod guards;
+mod leftover;
 mod origins;
 mod others;
 mod own_lock;
 mod prompts;
 mod recurring;
 mod replacements;
+mod rescue;
 mod saved_plans;
 mod scenarios;
 mod scopes;

@@ -13,6 +13,7 @@ mod approval;
 mod command;
 mod engine;
 mod faulty_aws;
+mod flaky_backend;
 mod kubernetes;
 mod matrix;
 mod mid_apply;
@@ -33,6 +34,7 @@ pub use approval::{Approval, PROMPT};
 pub use command::Cmd;
 pub use engine::{Engine, tool};
 pub use faulty_aws::{Failure, Fault, FaultyAws};
+pub use flaky_backend::{FlakyBackend, Upload};
 pub use kubernetes::Kubernetes;
 pub use macro_rules_attribute::apply;
 pub(crate) use matrix::{

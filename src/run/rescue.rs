@@ -1,0 +1,209 @@
+//! Stores the state that an apply could not, from the `errored.tfstate` that it left.
+
+use std::time::{Duration, SystemTime};
+
+use super::context::Run;
+use super::{leftover, plan_file};
+use crate::catalog::{Finding, PatternAction};
+use crate::engine::ErroredFile;
+use crate::model::Diagnostic;
+use crate::parse::{Reading, cause_of_unsaved_state, loses_state};
+use crate::plan::State;
+use crate::policy::curable::{absolute_stop, require_curable};
+use crate::policy::rescue::{Stored, UnsavedState, last_upload, wait_before_push};
+use crate::policy::stop::{NoRescue, Stop};
+use crate::process::Finished;
+use crate::report::live::Event;
+
+const NOT_SAVED: &str = "state-not-saved";
+const UNLOCK_FAILED: &str = "state-unlock-failed";
+
+/// Rescues the state of a failed apply, if it lost one for a curable reason, and says whether it
+/// did. The errors about the state then leave `finished`, and one finding stands for them.
+pub async fn rescue(
+    run: &mut Run<'_>,
+    finished: &mut Finished,
+    planned_against: Option<&State>,
+) -> Result<bool, NoRescue> {
+    let Some(file) = own_file(run, &finished.reading) else {
+        return Ok(false);
+    };
+    if file.encrypted_mark().is_some() {
+        return Err(NoRescue::Encrypted);
+    }
+    let reading = &finished.reading;
+    let (lost, others) = reading.diagnostics.iter().cloned().partition(loses_state);
+    let lost: Vec<Diagnostic> = lost;
+    let rest = Reading {
+        diagnostics: others,
+        state_not_saved: false,
+        ..reading.clone()
+    };
+    let causes = causes_of(run, &lost);
+    let may_push = absolute_stop(&rest, Some(finished.exit), run.client.is_interrupted()).is_none()
+        && require_curable(&causes, &[]).is_ok()
+        && run.has_all_patterns
+        && run.settings.max_attempts > 1
+        && (run.client.workdir.local_state(&run.client.invocation)).is_none();
+    let Some(state) = may_push.then(|| file.read().ok()).flatten() else {
+        return Ok(false);
+    };
+    let redactor = &mut run.reporter.secrets.redactor;
+    (state.sensitive_values()).for_each(|secret| redactor.hide(&secret));
+    // Without the plan, less of the backend's state is accounted for, which is safe.
+    let _ = plan_file::learn_changes(run, reading).await;
+    let approved = run.approved.changes().clone();
+    let unsaved = UnsavedState {
+        file: &state,
+        last_upload: last_upload(&state, run.client.is_opentofu || reading.names_opentofu),
+        failed_uploads: (causes.len() + count_unplaced(run, &rest)) as u64,
+        planned_against,
+        approved: &approved,
+        steps: &reading.steps,
+    };
+    let pushes = store(run, &file, &unsaved, &causes).await?;
+    let is_removed = file.remove().is_ok();
+    let finding = describe(run, lost.first(), pushes, is_removed);
+    run.reporter.emit(Event::Rescued(&finding));
+    finished.reading = rest;
+    run.past.findings.push(finding);
+    run.past.leftover = Some(file);
+    Ok(true)
+}
+
+/// The file, if this attempt wrote it. A remote run leaves its own on the server.
+fn own_file(run: &Run, reading: &Reading) -> Option<ErroredFile> {
+    let is_lost = run.client.invocation.applies() && reading.diagnostics.iter().any(loses_state);
+    let file = is_lost.then(|| ErroredFile::find(&run.client.invocation))?;
+    file.filter(|file| Some(file) != run.past.leftover.as_ref())
+}
+
+/// What the catalog makes of the backend's own words in each of these errors.
+fn causes_of(run: &mut Run, errors: &[Diagnostic]) -> Vec<Finding> {
+    let reading = Reading {
+        diagnostics: errors.iter().filter_map(cause_of_unsaved_state).collect(),
+        ..Reading::default()
+    };
+    run.diagnostician().errors(&reading)
+}
+
+/// How many errors may be uploads that failed during the apply, which some backends do not say.
+fn count_unplaced(run: &mut Run, reading: &Reading) -> usize {
+    let errors = run.diagnostician().errors(reading).into_iter();
+    let unplaced = errors.filter(|error| error.address.is_none() && error.file.is_none());
+    (unplaced.filter(|error| error.pattern.as_deref() != Some(UNLOCK_FAILED))).count()
+}
+
+/// Pushes until the backend holds the state, and returns the number of pushes.
+async fn store(
+    run: &mut Run<'_>,
+    file: &ErroredFile,
+    unsaved: &UnsavedState<'_>,
+    causes: &[Finding],
+) -> Result<u32, NoRescue> {
+    let (mut tries, mut pushes, mut fault) = (0, 0, String::new());
+    loop {
+        let (waited, jitter, now) = (run.past.spent.waited, fastrand::f64(), SystemTime::now());
+        let wait = wait_before_push(causes, tries, waited, run.settings, jitter, now);
+        let wait = wait.map_err(|limit| gave_up(&limit, &fault))?;
+        tries += 1;
+        pause(run, wait, tries).await?;
+        let mut stored = pull(run, unsaved, &mut fault).await?;
+        let mut is_hopeless = false;
+        if let Some((Stored::Earlier, earlier)) = &stored {
+            let mark = unsaved.mark_after(earlier);
+            let pushed = run.client.push_state(&run.selection, file, &mark).await;
+            let pushed = pushed.map_err(|cause| NoRescue::Failed(format!("{cause:#}")))?;
+            pushes += 1;
+            let errors = causes_of(run, &pushed.diagnostics);
+            is_hopeless = errors.iter().any(is_permanent);
+            fault = (errors.first()).map_or("it did not arrive".into(), |e| e.summary.clone());
+            stored = pull(run, unsaved, &mut fault).await?;
+        }
+        match stored {
+            Some((Stored::TheSame, _)) => return Ok(pushes),
+            Some(_) if is_hopeless => return Err(NoRescue::Failed(fault)),
+            _ => {}
+        }
+    }
+}
+
+fn is_permanent(error: &Finding) -> bool {
+    error.action == PatternAction::Stop
+        && error.pattern.as_ref().is_some_and(|id| id != UNLOCK_FAILED)
+}
+
+fn gave_up(limit: &Stop, fault: &str) -> NoRescue {
+    NoRescue::OutOfTries {
+        limit: limit.to_string(),
+        fault: Some(fault.to_owned()).filter(|fault| !fault.is_empty()),
+    }
+}
+
+async fn pause(run: &mut Run<'_>, wait: Duration, number: u32) -> Result<(), NoRescue> {
+    if !run.client.is_interrupted() {
+        let most = run.settings.max_attempts;
+        run.reporter.emit(Event::Rescuing { wait, number, most });
+    }
+    let _countdown = (!wait.is_zero()).then(|| run.reporter.console.countdown(wait));
+    (run.client.supervisor.sleep(wait).await).ok_or(NoRescue::Interrupted)?;
+    run.past.spent.waited += wait;
+    Ok(())
+}
+
+/// The backend's state, unless it may be someone else's work. None if it cannot be read.
+async fn pull(
+    run: &mut Run<'_>,
+    unsaved: &UnsavedState<'_>,
+    fault: &mut String,
+) -> Result<Option<(Stored, State)>, NoRescue> {
+    let stored = run.client.state(&run.selection).await;
+    if run.client.is_interrupted() {
+        return Err(NoRescue::Interrupted);
+    }
+    match stored.map(|stored| (unsaved.compare(&stored), stored)) {
+        Ok((Stored::PerhapsOthers, _)) => Err(NoRescue::PerhapsOthers),
+        Ok(compared) => Ok(Some(compared)),
+        Err(cause) => {
+            *fault = format!("cannot read the backend's state: {cause:#}");
+            Ok(None)
+        }
+    }
+}
+
+fn describe(run: &Run, error: Option<&Diagnostic>, pushes: u32, is_removed: bool) -> Finding {
+    let how = match pushes {
+        0 => "The upload had arrived in spite of the error",
+        _ => "The push of errored.tfstate arrived",
+    };
+    let file = match is_removed {
+        true => "The file held secrets, and is removed.",
+        false => "The file could not be removed. Delete it, as it holds secrets.",
+    };
+    let error = error.cloned().unwrap_or_default();
+    Finding {
+        attempt: run.past.spent.attempts,
+        pattern: Some(NOT_SAVED.to_owned()),
+        action: PatternAction::Retry,
+        title: "the state's upload failed, but it is saved now".to_owned(),
+        explanation: format!("{how}: the backend holds the same state. {file}"),
+        summary: error.summary,
+        detail: error.detail,
+        ..Finding::default()
+    }
+}
+
+/// Replaces the advice to push the file, where that would do harm or cannot work.
+pub fn advise(run: &Run, failure: &NoRescue, errors: &mut [Finding]) {
+    let steps = match failure {
+        NoRescue::PerhapsOthers => leftover::steps_to_merge(run),
+        NoRescue::Encrypted => leftover::steps_to_decrypt(run),
+        _ => return,
+    };
+    let is_lost = |error: &&mut Finding| error.pattern.as_deref() == Some(NOT_SAVED);
+    for error in errors.iter_mut().filter(is_lost) {
+        // The first step is to keep the file.
+        error.next_steps.truncate(1);
+        error.next_steps.extend(steps.iter().cloned());
+    }
+}

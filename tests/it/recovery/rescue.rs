@@ -1,0 +1,203 @@
+//! A state that an apply could not save is pushed, and never over someone else's.
+
+use crate::support::Upload::{Dropped, Refused, StoredUnawares};
+use crate::support::*;
+
+/// Release 2 updates `kept`, deletes `old` and creates `new`, whose script counts its runs.
+const RELEASES: &str = r#"
+variable "release" {
+  type    = number
+  default = 2
+}
+resource "terraform_data" "kept" { input = var.release }
+resource "terraform_data" "old" { count = var.release == 1 ? 1 : 0 }
+resource "terraform_data" "new" {
+  count = var.release == 1 ? 0 : 1
+  provisioner "local-exec" { command = "echo ran >> runs.txt" }
+}
+output "release" { value = var.release }
+"#;
+const NEW: &str = "terraform_data.new[0]";
+
+/// Release 1, deployed to a backend whose next uploads go like this.
+pub fn deployed(engine: &Engine, uploads: &[Upload]) -> (Project, FlakyBackend) {
+    let project = Project::new(engine, RELEASES);
+    let remote = FlakyBackend::of(&project);
+    let setup = project.bare("apply -auto-approve -var release=1");
+    setup.run().exited(0);
+    remote.stage(uploads);
+    (project, remote)
+}
+
+#[track_caller]
+fn assert_rescued(project: &Project, remote: &FlakyBackend) {
+    let state = remote.backend.state();
+    assert_eq!(state.addresses(), ["terraform_data.kept", NEW]);
+    assert_eq!(state.json["outputs"]["release"]["value"], 2);
+    assert_eq!(project.read("runs.txt"), "ran\n");
+    assert!(!project.has("errored.tfstate") && !remote.backend.is_locked());
+    assert!(project.temporary_files().is_empty());
+}
+
+#[apply(each_engine)]
+#[approvals(auto, auto_json, saved_plan, piped)]
+fn a_failed_upload_is_pushed_and_the_run_recovers(engine: &Engine, approval: Approval) {
+    let (project, remote) = deployed(engine, &[Refused(503), Refused(429), Dropped]);
+    let run = project.apply(approval, "");
+    run.ended("recovered")
+        .recorded("/findings/0/pattern", "state-not-saved")
+        .recorded("/findings/0/action", "retry");
+    if approval == Approval::Auto {
+        run.told("recoveries/state-rescued");
+    }
+    assert_rescued(&project, &remote);
+}
+
+#[apply(each_engine)]
+fn an_upload_that_arrived_after_all_is_not_pushed_again(engine: &Engine) {
+    let (project, remote) = deployed(engine, &[StoredUnawares]);
+    project.before_each_call("");
+    let run = project.apply(Approval::Auto, "");
+    run.ended("recovered").explained("had arrived");
+    assert!(!project.calls().iter().any(|call| call.contains("push")));
+    assert_rescued(&project, &remote);
+}
+
+#[apply(each_engine)]
+fn a_first_state_is_rescued_and_the_other_error_retried(engine: &Engine) {
+    let project = Project::settling(engine, "");
+    let remote = FlakyBackend::of(&project);
+    remote.stage(&[Refused(503)]);
+    let run = project.apply(Approval::Auto, "");
+    run.ended("recovered").after_attempts(2);
+    assert_eq!(run.stdout.matches("issuer: Creation complete").count(), 1);
+    assert_eq!(remote.backend.state().input(CONSUMER), "issued");
+}
+
+#[test]
+fn an_incurable_error_stops_the_run_with_its_state_saved() {
+    let (project, remote) = deployed(&Engine::any(), &[Refused(503)]);
+    project.edit("main.tf", "runs.txt", "runs.txt; exit 3");
+    let run = project.apply(Approval::Auto, "");
+    run.ended("failed").because("not-curable").after_attempts(1);
+    run.told("stops/not-curable-state-rescued");
+    assert!(remote.backend.state().is_tainted(NEW) && !project.has("errored.tfstate"));
+}
+
+#[test]
+fn what_is_in_every_plan_is_not_run_again() {
+    let (project, remote) = deployed(&Engine::any(), &[Refused(503)]);
+    let always = "triggers_replace = timestamp()\n  provisioner";
+    project.edit("main.tf", "provisioner", always);
+    project.apply(Approval::Auto, "").ended("recovered");
+    assert_rescued(&project, &remote);
+}
+
+#[apply(each_engine)]
+fn a_destroy_in_another_folder_is_rescued_under_the_lock(engine: &Engine) {
+    let (project, remote) = deployed(engine, &[Refused(503)]);
+    project.before_each_call("");
+    let destroy = project.tfw("-chdir=work destroy -auto-approve -lock=false -var release=1");
+    let locks = remote.proxy.count("LOCK");
+    destroy.in_dir("..").run().ended("recovered");
+    assert!(remote.backend.state().addresses().is_empty() && !project.has("errored.tfstate"));
+    assert_eq!(remote.proxy.count("LOCK"), locks + 1);
+    assert!(!project.calls().iter().any(|call| call.contains("-force")));
+}
+
+#[test]
+fn a_lasting_refusal_or_one_attempt_leaves_the_file_to_a_person() {
+    each(
+        [
+            (&[Refused(403)][..], "", 1),
+            (&[Refused(413)], "", 1),
+            (&[Refused(503)], "--max-attempts 1", 1),
+            (&[Refused(503), Refused(403)], "", 2),
+            (&[Refused(503); 3], "--max-attempts 2", 3),
+            (&[Refused(503); 2], "--max-delay 1s --retry-budget 0s", 2),
+        ],
+        |(uploads, options, count)| {
+            let (project, remote) = deployed(&Engine::any(), uploads);
+            let before = remote.proxy.count("POST");
+            let run = project.tfw(&format!("{options} apply -auto-approve")).run();
+            run.ended("failed").because("state-not-saved");
+            assert_eq!(remote.proxy.count("POST") - before, *count);
+            let push = run.advised_command("state push");
+            project.bash(&push).run().exited(0);
+            assert!(remote.backend.state().has(NEW));
+        },
+    );
+}
+
+/// The other run comes before tfw looks, between its look and its push, or during its back-off.
+#[apply(each_engine)]
+fn another_runs_state_is_never_overwritten(engine: &Engine) {
+    each(
+        [("state pull", 1), ("state push", 1), ("state pull", 3)],
+        |(command, number)| {
+            let failures = if *number == 1 { 1 } else { 2 };
+            let (project, remote) = deployed(engine, &vec![Refused(503); failures]);
+            let hotfix = RELEASES.replace("default = 2", "default = 1");
+            remote.share(
+                &project,
+                &hotfix.replace("input = var.release", "input = 7"),
+            );
+            project.other_applies_before(command, *number);
+            let run = project.apply(Approval::Auto, "");
+            run.because("state-not-saved").explained("Do not push it");
+            if *number == 3 {
+                run.told("stops/state-not-saved-others");
+            }
+            assert_eq!(
+                remote.backend.state(),
+                project.state_in("../theirs.tfstate")
+            );
+            assert!(project.state_in("errored.tfstate").has(NEW));
+        },
+    );
+}
+
+#[apply(each_engine)]
+fn another_runs_first_state_is_never_overwritten(engine: &Engine) {
+    each(["state pull", "state push"], |command| {
+        let project = Project::new(engine, RELEASES);
+        let remote = FlakyBackend::of(&project);
+        remote.stage(&[Refused(503)]);
+        remote.share(&project, RELEASES);
+        project.other_applies_before(command, 1);
+        let run = project.apply(Approval::Auto, "");
+        run.because("state-not-saved").explained("Do not push it");
+        assert_eq!(
+            remote.backend.state(),
+            project.state_in("../theirs.tfstate")
+        );
+    });
+}
+
+/// So it is when a remote run fails, and leaves its file on the server.
+#[test]
+fn a_file_from_before_the_run_is_never_pushed() {
+    let (project, remote) = deployed(&Engine::any(), &[]);
+    project.write("errored.tfstate", remote.backend.state().json.to_string());
+    project.before_each_call(
+        r#"[ $subcommand != apply ] || {
+    printf 'Error: Failed to save state\n\nError saving state: connection reset by peer\n' >&2
+    exit 1
+}"#,
+    );
+    let run = project.apply(Approval::Auto, "");
+    run.because("state-not-saved").never_showed("Pushing");
+    assert!(project.has("errored.tfstate"));
+}
+
+#[test]
+fn an_interrupt_ends_the_back_off_and_leaves_the_file() {
+    let (project, _remote) = deployed(&Engine::any(), &[Refused(503); 9]);
+    let mut process = project.tfw("--max-delay 2m apply -auto-approve").spawn();
+    process.wait_for_stderr("(try 2 of 5)");
+    nix::sys::signal::kill(process.pid(), nix::sys::signal::SIGTERM).unwrap();
+    let run = process.finish();
+    run.exited(1).because("state-not-saved");
+    run.explained("interrupted");
+    assert!(project.state_in("errored.tfstate").has(NEW));
+}
