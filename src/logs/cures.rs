@@ -36,6 +36,8 @@ struct LoggedFailure {
     unfinished: Vec<(u64, Operation)>,
     was_applying: bool,
     tfw: TfwResponse,
+    /// tfw stored the state that the call could not.
+    is_rescued: bool,
 }
 
 /// What tfw said after a failure.
@@ -155,6 +157,7 @@ impl CureTracker {
                 unfinished: self.begun.drain().collect(),
                 was_applying: std::mem::take(&mut self.is_applying),
                 tfw: TfwResponse::Nothing,
+                is_rescued: false,
             });
         }
     }
@@ -177,6 +180,9 @@ impl CureTracker {
     }
 
     fn note_own_message(&mut self, message: &str) {
+        if let Some(last) = self.failures.last_mut() {
+            last.is_rescued |= message.starts_with("the state is saved.");
+        }
         let latest_success = self.successes.last().map(|(line, _)| *line);
         let latest = self.failures.iter_mut().rev();
         let retried = latest.take_while(|failure| failure.tfw == TfwResponse::WentOn);
@@ -215,9 +221,15 @@ impl CureTracker {
         let earlier = self.failures.partition_point(|f| f.after < line);
         let failure = earlier.checked_sub(1).and_then(|at| self.failures.get(at));
         let is_full = self.moves.len() == MOST || self.failures.len() == MOST;
-        let Some(failure) = failure.filter(|_| !is_full && !loses_state(error)) else {
+        let Some(failure) = failure.filter(|_| !is_full) else {
             return ErrorFate::Stands;
         };
+        if loses_state(error) {
+            return match failure.is_rescued {
+                true => ErrorFate::Cured,
+                false => ErrorFate::Stands,
+            };
+        }
         if failure.tfw == TfwResponse::Recovered {
             return ErrorFate::Cured;
         }

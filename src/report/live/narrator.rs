@@ -62,9 +62,9 @@ impl Narrator<'_> {
             Event::Rescuing { wait, number, most } => {
                 self.console.comment(&describe_push(wait, number, most));
             }
-            Event::Rescued(finding) => self
-                .console
-                .comment(&format!("the state is saved. {}", finding.explanation)),
+            Event::Rescued(finding) => {
+                self.tell(&format!("the state is saved. {}", finding.explanation))
+            }
             Event::LeftoverFound(note) => self.tell(&format!("warning: {note}")),
             Event::Advised(advice) => {
                 let rendered = self.render(advice, text::full);

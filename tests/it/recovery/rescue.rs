@@ -85,6 +85,20 @@ fn an_incurable_error_stops_the_run_with_its_state_saved() {
 }
 
 #[test]
+fn the_log_of_a_rescue_is_not_taken_for_a_lost_state() {
+    each(
+        [("", "verdict: none"), ("; exit 3", "provisioner-failed")],
+        |(ending, said)| {
+            let (project, _remote) = deployed(&Engine::any(), &[Refused(503)]);
+            project.edit("main.tf", "runs.txt", &format!("runs.txt{ending}"));
+            let script = "$WRAPPER apply -auto-approve > job.log 2>&1; $WRAPPER explain job.log";
+            let run = project.bash(script).without_env("TFW_REPORT").run();
+            run.printed(said).never_showed("state push");
+        },
+    );
+}
+
+#[test]
 fn what_is_in_every_plan_is_not_run_again() {
     let (project, remote) = deployed(&Engine::any(), &[Refused(503)]);
     let always = "triggers_replace = timestamp()\n  provisioner";
