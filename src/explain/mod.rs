@@ -10,10 +10,11 @@ use crate::catalog::{Catalog, Finding};
 use crate::diagnose::{Diagnostician, EngineInfo};
 use crate::logs::Log;
 use crate::model::Diagnostic;
-use crate::parse::Reading;
+use crate::parse::{Reading, loses_state};
 use crate::perpetual;
 use crate::plan::Plan;
 use crate::policy::curable::{absolute_stop, require_curable};
+use crate::policy::rescue::{NOT_SAVED, as_rescued};
 use crate::policy::uncertain_create;
 use crate::report::inputs::redactor_for_explaining;
 use crate::report::{Record, Verdict};
@@ -36,7 +37,9 @@ pub fn explain_log(log: &Log, settings: &Settings, directory: &Path) -> Result<R
     terragrunt::name_units(&mut cured, log, true, &engine.name);
     let has_errors = !findings.is_empty();
     let incurable = require_curable(&findings, &uncertain).err();
-    let stop = absolute_stop(reading, None, false).or(incurable.filter(|_| has_errors));
+    let unrescued = without_rescued(log, &mut cured);
+    let stop = absolute_stop(unrescued.as_ref().unwrap_or(reading), None, false)
+        .or(incurable.filter(|_| has_errors));
     findings.extend(diagnostician.advice_on_printed_plan(reading));
     let mut record = Record {
         verdict: match &stop {
@@ -55,6 +58,24 @@ pub fn explain_log(log: &Log, settings: &Settings, directory: &Path) -> Result<R
         record.findings.splice(..0, cured);
     }
     Ok(redactor_for_explaining(directory).record(record))
+}
+
+/// Where the log shows tfw storing every state that was lost, this leaves one finding for that
+/// among the cured, and returns the reading without those errors.
+fn without_rescued(log: &Log, cured: &mut Vec<Finding>) -> Option<Reading> {
+    let errors = log.reading.diagnostics.iter().enumerate();
+    let (lost, others): (Vec<_>, Vec<_>) = errors.partition(|(_, error)| loses_state(error));
+    let is_cured = |(position, _): &(usize, _)| log.cured.contains(position);
+    let (_, first) = lost.first().filter(|_| lost.iter().all(is_cured))?;
+    cured.retain(|error| error.pattern.as_deref() != Some(NOT_SAVED));
+    let explanation = "tfw stored errored.tfstate, and checked that it arrived.";
+    cured.insert(0, as_rescued(first, explanation.to_owned()));
+    Some(Reading {
+        diagnostics: others.into_iter().map(|(_, error)| error.clone()).collect(),
+        // What went unread may be another lost state.
+        state_not_saved: log.reading.incomplete.is_some(),
+        ..log.reading.clone()
+    })
 }
 
 /// The errors that stand at the end of the log, and those that a later run cured.

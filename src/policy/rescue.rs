@@ -12,11 +12,13 @@ use std::time::{Duration, SystemTime};
 use super::approved::Approved;
 use super::backoff::{Spent, next_wait};
 use super::stop::Stop;
-use crate::catalog::{Finding, RetryKind};
-use crate::model::{Action, Operation, Version};
+use crate::catalog::{Finding, PatternAction, RetryKind};
+use crate::model::{Action, Diagnostic, Operation, Version};
 use crate::parse::ApplyStep;
 use crate::plan::{State, StateMark, StoredObject};
 use crate::settings::Settings;
+
+pub const NOT_SAVED: &str = "state-not-saved";
 
 /// The state that an apply could not store, and what shows how the apply left the backend.
 pub struct UnsavedState<'a> {
@@ -143,6 +145,19 @@ impl UnsavedState<'_> {
 /// Whether no apply has stored anything. Making a workspace may store an empty state.
 pub fn is_unwritten(stored: &State) -> bool {
     stored.mark.serial == 0 && stored.objects.is_empty()
+}
+
+/// The finding for an error about a state that has been stored since, and so needs no steps.
+pub fn as_rescued(error: &Diagnostic, explanation: String) -> Finding {
+    Finding {
+        pattern: Some(NOT_SAVED.to_owned()),
+        action: PatternAction::Retry,
+        title: "the state's upload failed, but it is saved now".to_owned(),
+        explanation,
+        summary: error.summary.clone(),
+        detail: error.detail.clone(),
+        ..Finding::default()
+    }
 }
 
 /// The wait before a push, of which `pushes` have gone before. The first does not back off: until

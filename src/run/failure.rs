@@ -8,7 +8,9 @@ use anyhow::Context;
 use super::context::Run;
 use super::phase::{EndedAttempt, Phase};
 use super::terragrunt::for_unit;
-use super::{advice, early, guards, keep, lost_creates, origin, own_lock, plan_file, rescue, waiting};
+use super::{
+    advice, early, guards, keep, lost_creates, origin, own_lock, plan_file, rescue, waiting,
+};
 use crate::catalog::Finding;
 use crate::diagnose::{note_earlier_creates, unfinished_creates};
 use crate::engine::ErroredFile;

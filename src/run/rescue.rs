@@ -3,20 +3,19 @@
 use std::time::{Duration, SystemTime};
 
 use super::context::Run;
-use super::{leftover, plan_file};
+use super::{leftover, own_lock, plan_file};
 use crate::catalog::{Finding, PatternAction};
 use crate::engine::ErroredFile;
 use crate::model::Diagnostic;
 use crate::parse::{Reading, cause_of_unsaved_state, loses_state};
 use crate::plan::State;
 use crate::policy::curable::{absolute_stop, require_curable};
-use crate::policy::rescue::{Stored, UnsavedState, last_upload, wait_before_push};
+use crate::policy::rescue::{
+    NOT_SAVED, Stored, UnsavedState, as_rescued, last_upload, wait_before_push,
+};
 use crate::policy::stop::{NoRescue, Stop};
 use crate::process::Finished;
 use crate::report::live::Event;
-
-const NOT_SAVED: &str = "state-not-saved";
-const UNLOCK_FAILED: &str = "state-unlock-failed";
 
 /// Rescues the state of a failed apply, if it lost one for a curable reason, and says whether it
 /// did. The errors about the state then leave `finished`, and one finding stands for them.
@@ -34,7 +33,7 @@ pub async fn rescue(
     let reading = &finished.reading;
     let (lost, others) = reading.diagnostics.iter().cloned().partition(loses_state);
     let lost: Vec<Diagnostic> = lost;
-    let rest = Reading {
+    let mut rest = Reading {
         diagnostics: others,
         state_not_saved: false,
         ..reading.clone()
@@ -56,14 +55,17 @@ pub async fn rescue(
     let unsaved = UnsavedState {
         file: &state,
         last_upload: last_upload(&state, run.client.is_opentofu || reading.names_opentofu),
-        failed_uploads: (causes.len() + count_unplaced(run, &rest)) as u64,
+        failed_uploads: (causes.len() + count_unplaced(&rest)) as u64,
         planned_against,
         approved: &approved,
         steps: &reading.steps,
     };
     let pushes = store(run, &file, &unsaved, &causes).await?;
+    if pushes.has_freed_lock {
+        (rest.diagnostics).retain(|error| !error.is_unlock_failure());
+    }
     let is_removed = file.remove().is_ok();
-    let finding = describe(run, lost.first(), pushes, is_removed);
+    let finding = describe(run, lost.first(), pushes.count, is_removed);
     run.reporter.emit(Event::Rescued(&finding));
     finished.reading = rest;
     run.past.findings.push(finding);
@@ -88,20 +90,27 @@ fn causes_of(run: &mut Run, errors: &[Diagnostic]) -> Vec<Finding> {
 }
 
 /// How many errors may be uploads that failed during the apply, which some backends do not say.
-fn count_unplaced(run: &mut Run, reading: &Reading) -> usize {
-    let errors = run.diagnostician().errors(reading).into_iter();
-    let unplaced = errors.filter(|error| error.address.is_none() && error.file.is_none());
-    (unplaced.filter(|error| error.pattern.as_deref() != Some(UNLOCK_FAILED))).count()
+fn count_unplaced(reading: &Reading) -> usize {
+    let is_unplaced = |error: &&Diagnostic| error.address.is_none() && error.file.is_none();
+    let unplaced = reading.diagnostics.iter().filter(is_unplaced);
+    unplaced.filter(|error| !error.is_unlock_failure()).count()
 }
 
-/// Pushes until the backend holds the state, and returns the number of pushes.
+#[derive(Default)]
+struct Pushes {
+    count: u32,
+    /// A lock of this run's was released along the way.
+    has_freed_lock: bool,
+}
+
+/// Pushes until the backend holds the state.
 async fn store(
     run: &mut Run<'_>,
     file: &ErroredFile,
     unsaved: &UnsavedState<'_>,
     causes: &[Finding],
-) -> Result<u32, NoRescue> {
-    let (mut tries, mut pushes, mut fault) = (0, 0, String::new());
+) -> Result<Pushes, NoRescue> {
+    let (mut tries, mut pushes, mut fault) = (0, Pushes::default(), String::new());
     loop {
         let (waited, jitter, now) = (run.past.spent.waited, fastrand::f64(), SystemTime::now());
         let wait = wait_before_push(causes, tries, waited, run.settings, jitter, now);
@@ -114,8 +123,12 @@ async fn store(
             let mark = unsaved.mark_after(earlier);
             let pushed = run.client.push_state(&run.selection, file, &mark).await;
             let pushed = pushed.map_err(|cause| NoRescue::Failed(format!("{cause:#}")))?;
-            pushes += 1;
-            let errors = causes_of(run, &pushed.diagnostics);
+            pushes.count += 1;
+            let lock = own_lock::release(run).await;
+            pushes.has_freed_lock |= lock.is_some_and(|fate| fate.is_free());
+            let mut errors = pushed.diagnostics;
+            errors.retain(|error| !error.is_unlock_failure());
+            let errors = causes_of(run, &errors);
             is_hopeless = errors.iter().any(is_permanent);
             fault = (errors.first()).map_or("it did not arrive".into(), |e| e.summary.clone());
             stored = pull(run, unsaved, &mut fault).await?;
@@ -129,8 +142,7 @@ async fn store(
 }
 
 fn is_permanent(error: &Finding) -> bool {
-    error.action == PatternAction::Stop
-        && error.pattern.as_ref().is_some_and(|id| id != UNLOCK_FAILED)
+    error.action == PatternAction::Stop && error.pattern.is_some()
 }
 
 fn gave_up(limit: &Stop, fault: &str) -> NoRescue {
@@ -180,16 +192,10 @@ fn describe(run: &Run, error: Option<&Diagnostic>, pushes: u32, is_removed: bool
         true => "The file held secrets, and is removed.",
         false => "The file could not be removed. Delete it, as it holds secrets.",
     };
-    let error = error.cloned().unwrap_or_default();
+    let explanation = format!("{how}: the backend holds the same state. {file}");
     Finding {
         attempt: run.past.spent.attempts,
-        pattern: Some(NOT_SAVED.to_owned()),
-        action: PatternAction::Retry,
-        title: "the state's upload failed, but it is saved now".to_owned(),
-        explanation: format!("{how}: the backend holds the same state. {file}"),
-        summary: error.summary,
-        detail: error.detail,
-        ..Finding::default()
+        ..as_rescued(error.unwrap_or(&Diagnostic::default()), explanation)
     }
 }
 

@@ -100,8 +100,9 @@ terraform {
     let slow_down = Failure::Error(503, "SlowDown", "Please reduce your request rate.");
     let upload = r"^PUT /states/env(:|%3A)/live/shop[? ]";
     aws.stage(Fault::before(upload, slow_down).times(3, 0));
+    aws.stage(Fault::before(r"^DELETE .*\.tflock", slow_down).times(2, 0));
     let run = project.apply(Approval::Auto, "");
-    run.ended("recovered");
+    run.ended("recovered").explained("released");
     aws.assert_all_struck();
     project.bare("plan -detailed-exitcode").run().exited(0);
 }

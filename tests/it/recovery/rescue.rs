@@ -87,7 +87,10 @@ fn an_incurable_error_stops_the_run_with_its_state_saved() {
 #[test]
 fn the_log_of_a_rescue_is_not_taken_for_a_lost_state() {
     each(
-        [("", "verdict: none"), ("; exit 3", "provisioner-failed")],
+        [
+            ("", "no retry is needed"),
+            ("; exit 3", "provisioner-failed"),
+        ],
         |(ending, said)| {
             let (project, _remote) = deployed(&Engine::any(), &[Refused(503)]);
             project.edit("main.tf", "runs.txt", &format!("runs.txt{ending}"));
@@ -186,6 +189,44 @@ fn another_runs_first_state_is_never_overwritten(engine: &Engine) {
             project.state_in("../theirs.tfstate")
         );
     });
+}
+
+/// The unlock that fails is the apply's, the push's, or every one until the outage ends.
+#[apply(each_engine)]
+fn a_lock_that_the_outage_left_is_released_for_the_push(engine: &Engine) {
+    let outages = [
+        ("apply", "force-unlock"),
+        ("state push", "force-unlock"),
+        ("apply", "state push"),
+    ];
+    each(outages, |(from, until)| {
+        let (project, remote) = deployed(engine, &[Refused(503)]);
+        remote.refuse_unlocks_while(project.path("outage"));
+        project.before_each_call(&format!(
+            r#"case "$*" in
+"{from}"*) mkdir "$NOTES/began" 2> /dev/null && : > outage ;;
+"{until}"*) rm -f outage ;;
+esac"#
+        ));
+        let run = project.apply(Approval::Auto, "");
+        run.ended("recovered").explained("released");
+        assert_rescued(&project, &remote);
+    });
+}
+
+#[test]
+fn a_lock_that_another_run_holds_keeps_the_push_out() {
+    let (project, remote) = deployed(&Engine::any(), &[Refused(503)]);
+    project.before_each_call(
+        r#"[ "$2" != pull ] || { : > looked; until [ -e locked ]; do sleep 0.05; done; }"#,
+    );
+    let mut process = project.tfw("--max-attempts 2 apply -auto-approve").spawn();
+    project.wait_for_file("looked");
+    remote.backend.lock_for_others(0);
+    project.write("locked", "");
+    let run = process.finish();
+    run.because("state-not-saved").explained("state lock");
+    assert!(remote.backend.is_locked() && !remote.backend.state().has(NEW));
 }
 
 /// So it is when a remote run fails, and leaves its file on the server.

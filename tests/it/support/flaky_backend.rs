@@ -1,7 +1,8 @@
 //! An `http` backend whose next uploads fail, and another checkout that shares it.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use super::{Backend, Project, Response, Server};
 
@@ -18,6 +19,7 @@ pub struct FlakyBackend {
     pub backend: Backend,
     pub proxy: Server,
     uploads: Arc<Mutex<VecDeque<Upload>>>,
+    outage: Arc<OnceLock<PathBuf>>,
 }
 
 impl FlakyBackend {
@@ -33,7 +35,12 @@ impl FlakyBackend {
         let backend = Backend::unused_by(project);
         let uploads = Arc::<Mutex<VecDeque<Upload>>>::default();
         let (staged, address) = (Arc::clone(&uploads), backend.server.address);
+        let outage = Arc::<OnceLock<PathBuf>>::default();
+        let sign = Arc::clone(&outage);
         let proxy = Server::start(move |request| {
+            if request.method == "UNLOCK" && sign.get().is_some_and(|file| file.exists()) {
+                return Response::new(503, "");
+            }
             let is_upload = request.method == "POST";
             match is_upload.then(|| staged.lock().unwrap().pop_front()) {
                 None | Some(None) => request.forward(address),
@@ -50,12 +57,17 @@ impl FlakyBackend {
             backend,
             proxy,
             uploads,
+            outage,
         }
     }
 
     /// What becomes of the next uploads. Those after them succeed.
     pub fn stage(&self, uploads: &[Upload]) {
         *self.uploads.lock().unwrap() = uploads.iter().copied().collect();
+    }
+
+    pub fn refuse_unlocks_while(&self, file_exists: PathBuf) {
+        self.outage.set(file_exists).unwrap();
     }
 
     /// Makes the checkout `../other`, with `hcl` as its configuration. Its uploads never fail.
