@@ -7,6 +7,7 @@ use anyhow::Context;
 
 use super::context::Run;
 use super::phase::{EndedAttempt, Phase};
+use super::rescue::Rescue;
 use super::terragrunt::for_unit;
 use super::{
     advice, early, guards, keep, lost_creates, origin, own_lock, plan_file, rescue, waiting,
@@ -29,7 +30,7 @@ pub async fn decide(run: &mut Run<'_>, mut attempt: EndedAttempt) -> Result<Phas
     let planned_against = planned_against(run, &attempt.phase);
     let planned_against = planned_against.as_ref();
     let rescue = rescue::rescue(run, &mut attempt.finished, planned_against).await;
-    let is_rescued = rescue == Ok(true);
+    let is_rescued = matches!(rescue, Ok(Rescue::Made | Rescue::OfFinishedWork));
     let reading = &attempt.finished.reading;
     let absolute_stop = match &rescue {
         Ok(_) => absolute_stop(
@@ -105,6 +106,11 @@ pub async fn decide(run: &mut Run<'_>, mut attempt: EndedAttempt) -> Result<Phas
     });
     run.past.findings.extend(errors.iter().cloned());
     match decision {
+        // A retry would only have printed the outputs.
+        Decision::Forgo(_) if rescue == Ok(Rescue::OfFinishedWork) => {
+            run.past.last_exit_code = Some(0);
+            Ok(Phase::Verify(Box::new(attempt)))
+        }
         Decision::Incurable(stop) | Decision::Forgo(stop) => Err(stop),
         Decision::Retry { route, wait } => {
             Ok(prepare_retry(run, attempt, &errors, route, wait).await)

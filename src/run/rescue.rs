@@ -17,15 +17,23 @@ use crate::policy::stop::{NoRescue, Stop};
 use crate::process::Finished;
 use crate::report::live::Event;
 
-/// Rescues the state of a failed apply, if it lost one for a curable reason, and says whether it
-/// did. The errors about the state then leave `finished`, and one finding stands for them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rescue {
+    NotMade,
+    Made,
+    /// Nothing but the last upload had failed.
+    OfFinishedWork,
+}
+
+/// Rescues the state of a failed apply, if it lost one for a curable reason. The errors about the
+/// state then leave `finished`, and one finding stands for them.
 pub async fn rescue(
     run: &mut Run<'_>,
     finished: &mut Finished,
     planned_against: Option<&State>,
-) -> Result<bool, NoRescue> {
+) -> Result<Rescue, NoRescue> {
     let Some(file) = own_file(run, &finished.reading) else {
-        return Ok(false);
+        return Ok(Rescue::NotMade);
     };
     if file.encrypted_mark().is_some() {
         return Err(NoRescue::Encrypted);
@@ -45,7 +53,7 @@ pub async fn rescue(
         && run.settings.max_attempts > 1
         && (run.client.workdir.local_state(&run.client.invocation)).is_none();
     let Some(state) = may_push.then(|| file.read().ok()).flatten() else {
-        return Ok(false);
+        return Ok(Rescue::NotMade);
     };
     let redactor = &mut run.reporter.secrets.redactor;
     (state.sensitive_values()).for_each(|secret| redactor.hide(&secret));
@@ -70,7 +78,11 @@ pub async fn rescue(
     finished.reading = rest;
     run.past.findings.push(finding);
     run.past.leftover = Some(file);
-    Ok(true)
+    // An upload that fails during the apply keeps the engine from what depends on that object.
+    Ok(match causes.len() + finished.reading.diagnostics.len() {
+        1 => Rescue::OfFinishedWork,
+        _ => Rescue::Made,
+    })
 }
 
 /// The file, if this attempt wrote it. A remote run leaves its own on the server.
@@ -130,7 +142,10 @@ async fn store(
             errors.retain(|error| !error.is_unlock_failure());
             let errors = causes_of(run, &errors);
             is_hopeless = errors.iter().any(is_permanent);
-            fault = (errors.first()).map_or("it did not arrive".into(), |e| e.summary.clone());
+            fault = errors
+                .first()
+                .map_or("it did not arrive", headline)
+                .to_owned();
             stored = pull(run, unsaved, &mut fault).await?;
         }
         match stored {
@@ -139,6 +154,15 @@ async fn store(
             _ => {}
         }
     }
+}
+
+/// The error without the page on a lock's holder.
+fn headline(error: &Finding) -> &str {
+    error
+        .summary
+        .split(" Lock Info:")
+        .next()
+        .unwrap_or_default()
 }
 
 fn is_permanent(error: &Finding) -> bool {

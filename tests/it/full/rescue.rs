@@ -108,6 +108,29 @@ terraform {
 }
 
 #[test]
+fn a_state_is_rescued_to_postgres() {
+    /// A sequence is not rolled back, so only the first update fails.
+    const FAULT: &str = "
+CREATE SEQUENCE updates;
+CREATE FUNCTION fault() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+  IF nextval('updates') = 1 THEN RAISE 'deadlock detected'; END IF;
+  RETURN NEW;
+END $$;
+CREATE TRIGGER fault BEFORE UPDATE ON terraform_remote_state.states
+  FOR EACH ROW EXECUTE FUNCTION fault();";
+    let mut project = Project::new(&Engine::any(), COUNTED);
+    let postgres = Postgres::serving(&mut project);
+    project.write("backend.tf", "terraform {\n  backend \"pg\" {}\n}\n");
+    project.bare("init").run().exited(0);
+    let setup = project.bare("apply -auto-approve -var size=1");
+    setup.run().exited(0);
+    postgres.query(&project, FAULT);
+    let run = project.apply(Approval::Auto, "");
+    run.ended("recovered").explained("the state is saved");
+    project.bare("plan -detailed-exitcode").run().exited(0);
+}
+
+#[test]
 fn a_backend_that_a_variable_names_is_reached_from_a_plan_file() {
     let project = Project::new(&Engine::in_test_name("opentofu_1_11_5"), COUNTED);
     let remote = FlakyBackend::unused_by(&project);

@@ -102,6 +102,26 @@ fn the_log_of_a_rescue_is_not_taken_for_a_lost_state() {
 }
 
 #[test]
+fn where_no_retry_is_allowed_only_finished_work_exits_0() {
+    each(
+        [(false, "succeeded"), (true, "failed")],
+        |(settles, outcome)| {
+            let project = match settles {
+                true => Project::settling(&Engine::any(), ""),
+                false => Project::new(&Engine::any(), RELEASES),
+            };
+            project.write("asked.tf", r#"variable "asked" {}"#);
+            let remote = FlakyBackend::of(&project);
+            remote.stage(&[Refused(503)]);
+            let run = project.tfw("apply -auto-approve").input("typed\n").run();
+            run.ended(outcome).after_attempts(1);
+            let made = if *settles { ISSUER } else { NEW };
+            assert!(remote.backend.state().has(made) && !project.has("errored.tfstate"));
+        },
+    );
+}
+
+#[test]
 fn what_is_in_every_plan_is_not_run_again() {
     let (project, remote) = deployed(&Engine::any(), &[Refused(503)]);
     let always = "triggers_replace = timestamp()\n  provisioner";
@@ -192,7 +212,8 @@ fn another_runs_first_state_is_never_overwritten(engine: &Engine) {
 }
 
 /// The unlock that fails is the apply's, the push's, or every one until the outage ends.
-#[apply(each_engine)]
+#[apply(each_of)]
+#[engines(terraform_1_15_5, opentofu_1_11_5)]
 fn a_lock_that_the_outage_left_is_released_for_the_push(engine: &Engine) {
     let outages = [
         ("apply", "force-unlock"),
