@@ -10,6 +10,7 @@ pub mod engine;
 pub mod explain;
 pub mod fix;
 pub mod logs;
+mod mend;
 pub mod model;
 pub mod parse;
 pub mod perpetual;

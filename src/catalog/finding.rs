@@ -49,6 +49,9 @@ pub struct Finding {
     /// How to retry. Only a finding that was curable when it was matched has one.
     #[serde(skip)]
     pub cure: Option<Cure>,
+    /// A plain `init` may cure it.
+    #[serde(skip)]
+    pub asks_for_init: bool,
     /// The edits that may end it, best first.
     #[serde(skip)]
     pub edits: Vec<Edit>,

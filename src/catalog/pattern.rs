@@ -52,6 +52,7 @@ pub struct Pattern {
 #[serde(rename_all = "lowercase")]
 pub enum RemedyKind {
     Import,
+    Init,
 }
 
 #[derive(Debug, Default, Deserialize)]

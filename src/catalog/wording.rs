@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::input::MatchInput;
-use super::pattern::Pattern;
+use super::pattern::{Pattern, RemedyKind};
 use super::run_values::AskRun;
 use super::template::{self, Filled, Lookup, Placeholder, Prose, hcl_string};
 use super::time::{parse_moment, parse_wait};
@@ -76,6 +76,7 @@ impl<'a> Wording<'a> {
             links: links.cloned().collect(),
             cure: (action == PatternAction::Retry).then(|| self.cure()),
             import,
+            asks_for_init: pattern.remedy() == Some(RemedyKind::Init),
             edits: pattern.edits.clone(),
             ..located(self.diagnostic)
         }
@@ -84,7 +85,7 @@ impl<'a> Wording<'a> {
     /// The object to import, if that is the remedy and the call may have been a create.
     fn stray(&self, steps: &[String]) -> Option<Stray> {
         let may_create = matches!(self.diagnostic.operation, None | Some(Operation::Create));
-        self.pattern.remedy().filter(|_| may_create)?;
+        (self.pattern.remedy()).filter(|remedy| may_create && *remedy == RemedyKind::Import)?;
         let id = (self.groups.get(IMPORT_ID).cloned()).or_else(|| (self.run)(IMPORT_ID));
         Some(Stray {
             address: self.common_value("address"),
@@ -113,7 +114,7 @@ impl<'a> Wording<'a> {
     fn lacks_import_step(&self, action: PatternAction) -> bool {
         let shows_how = |step: &Prose| IMPORT_FORMS.iter().any(|f| step.get_ref().contains(f));
         action == PatternAction::Stop
-            && self.pattern.remedy().is_some()
+            && self.pattern.remedy() == Some(RemedyKind::Import)
             && !self.steps().any(shows_how)
     }
 

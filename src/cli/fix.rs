@@ -9,7 +9,7 @@ use super::definition::FixArgs;
 use super::output::{print, warn};
 use super::report::read_record;
 use crate::engine::{Engine, Invocation, Mode, Workdir, chdir_of};
-use crate::fix::{FixOptions, fix};
+use crate::fix::{FixOptions, Initialised, fix};
 use crate::report::history::History;
 use crate::settings::{Layer, Settings};
 
@@ -18,17 +18,26 @@ pub fn run(args: FixArgs, options: Layer, chdir: Option<&Path>) -> Result<u8> {
     let invocation = plan_invocation(args.plan_arguments, chdir)?;
     let settings = Settings::load(options, invocation.directory())?;
     warn(&settings.warnings);
-    let engine = Engine::find(settings.engine.as_deref(), &invocation)?;
     let options = FixOptions {
         write: args.write,
         allow_unsafe: args.allow_unsafe,
     };
-    let past = match args.from {
-        Some(file) => vec![read_record(&file)?],
-        None => History::open(&settings, &invocation, &Workdir::of(&invocation))
-            .map_or_else(Vec::new, |history| history.records()),
+    let find_fixes = |settings: &Settings| {
+        let engine = Engine::find(settings.engine.as_deref(), &invocation)?;
+        let past = match &args.from {
+            Some(file) => vec![read_record(file)?],
+            None => History::open(settings, &invocation, &Workdir::of(&invocation))
+                .map_or_else(Vec::new, |history| history.records()),
+        };
+        fix(engine, invocation.clone(), settings, options, &past)
     };
-    let fixes = fix(engine, invocation, &settings, options, &past)?;
+    let fixes = match find_fixes(&settings) {
+        Err(error) if error.is::<Initialised>() => find_fixes(&Settings {
+            auto_init: false,
+            ..settings
+        }),
+        fixes => fixes,
+    }?;
     print(&fixes.patch)?;
     Ok(u8::from(args.check && fixes.edits > 0))
 }

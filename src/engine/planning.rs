@@ -89,7 +89,7 @@ impl Client {
     }
 
     /// The variables for a command to which only OpenTofu takes any.
-    pub(super) async fn opentofus_variable_flags(&mut self, selection: &Selection) -> Vec<Flag> {
+    pub async fn opentofus_variable_flags(&mut self, selection: &Selection) -> Vec<Flag> {
         let mut flags = self.variable_flags(selection);
         if !flags.is_empty() {
             self.ask_for_product().await;

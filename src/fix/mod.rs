@@ -1,5 +1,6 @@
 //! `tfw fix`: plan, plan again with edits, and write those that work. It never applies.
 
+mod auto_init;
 mod diffs;
 mod fixer;
 mod imports;
@@ -13,11 +14,12 @@ use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::catalog::Catalog;
 use crate::diagnose::{Diagnostician, EngineInfo};
-use crate::engine::{Client, Engine, Invocation, PlanFailure, Selection};
+use crate::engine::{Client, Engine, Invocation, NotFound, PlanFailure, Selection};
 use crate::perpetual::{SourceRemedy, revisions};
 use crate::report::{Console, Record, Redactor, hide_inputs, text};
 use crate::settings::Settings;
 use crate::source::{Configuration, SourceFile, rewrite};
+pub use auto_init::Initialised;
 pub use fixer::FixOptions;
 use fixer::Fixer;
 use patch::Patch;
@@ -50,12 +52,16 @@ pub fn fix(
             console,
             redactor: Redactor::default(),
             options,
+            settings: settings.clone(),
+            waited: Default::default(),
         };
         let outcome = fixer.run(catalog, past).await;
-        outcome.map_err(|error| match error.is::<crate::engine::NotFound>() {
-            true => error,
-            false => anyhow::Error::msg(fixer.redactor.text(&format!("{error:#}"))),
-        })
+        outcome.map_err(
+            |error| match error.is::<NotFound>() || error.is::<Initialised>() {
+                true => error,
+                false => anyhow::Error::msg(fixer.redactor.text(&format!("{error:#}"))),
+            },
+        )
     })
 }
 
@@ -77,6 +83,9 @@ impl Fixer {
         let version = plan.as_ref().ok().and_then(|p| p.engine_version.clone());
         let engine = EngineInfo::new(self.client.is_opentofu, version);
         let diagnostician = Diagnostician::new(catalog, &engine, &directory);
+        if let Err(failure) = &plan {
+            self.initialise(failure, &diagnostician).await?;
+        }
         let plan = plan.map_err(|failure| self.explain(failure, &diagnostician))?;
 
         let mut trials = Trials::new(self, &configuration, &diagnostician, past, plan, &inputs);

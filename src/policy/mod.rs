@@ -5,6 +5,7 @@ pub mod after_wait;
 pub mod approach;
 pub mod approval;
 pub mod approved;
+pub mod auto_init;
 pub mod backoff;
 mod cause;
 pub mod curable;

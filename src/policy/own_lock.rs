@@ -13,6 +13,7 @@ use std::time::{Duration, SystemTime};
 use super::after_wait::Lock;
 use crate::engine::LockFailure;
 use crate::model::Diagnostic;
+use crate::parse::Reading;
 use crate::process::{Exit, Finished};
 use crate::settings::Settings;
 
@@ -188,6 +189,11 @@ pub fn next_wait(tries: u32, waited: Duration, settings: &Settings) -> Option<Du
     let wait = doubled.min(settings.max_delay.unwrap_or(doubled));
     let left = settings.retry_budget.saturating_sub(waited);
     (tries < MOST_TRIES && (wait.is_zero() || !left.is_zero())).then(|| wait.min(left))
+}
+
+/// Whether a call's one error is that it could not take or release the lock.
+pub fn is_only_about_lock(reading: &Reading) -> bool {
+    matches!(&reading.diagnostics[..], [only] if only.is_lock_failure() || only.is_unlock_failure())
 }
 
 /// Whether a call did all its work, and failed only to unlock. An engine that `may_ask` for

@@ -149,6 +149,10 @@ pub enum Stop {
     NotEarly(Option<String>),
     #[error("The lock is more than twelve hours old, so nobody is about to release it.")]
     AbandonedLock,
+    #[error("--auto-init leaves this init to you: {0}.")]
+    InitRefused(String),
+    #[error("The init of --auto-init failed, and is not repeated.")]
+    InitFailed,
     #[error(
         "These creates may have gone through, and the new plan does not show that a retry would \
          name the same object:\n  {}\nLook for each in the provider's console or API. If it exists, \
@@ -286,6 +290,7 @@ impl Stop {
             Self::OutputUnread { .. } | Self::OwnFault => IncompleteReading,
             Self::NoError => UnknownError,
             Self::PartlyCurable | Self::NotEarly(_) | Self::AbandonedLock => NotCurable,
+            Self::InitRefused(_) | Self::InitFailed => NotCurable,
             Self::MayExistTwice(_) => UncertainCreate,
             Self::WrongAgain(_) => NotConverging,
             Self::OneAttemptOnly | Self::AttemptsUsed(_) => MaxAttempts,

@@ -4,16 +4,17 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::SystemTime;
 
 use super::approved_plan::ApprovedPlan;
-use super::own_lock::LockTrail;
 use super::phase::Phase;
 use super::shell::{engine_command, placed};
 use super::terragrunt::for_unit;
 use crate::catalog::{Catalog, Finding, PatternAction};
 use crate::diagnose::{Diagnostician, EngineInfo};
 use crate::engine::{Client, ErroredFile, Fingerprint, Inventory, Selection};
+use crate::mend::lock::LockTrail;
 use crate::perpetual::returns::ObjectDigests;
 use crate::plan::{State, StateMark};
 use crate::policy::approach::{self, Approach};
+use crate::policy::auto_init::InitRefusal;
 use crate::policy::backoff::Spent;
 use crate::policy::progress::ApplyProgress;
 use crate::policy::stop::{Stop, StopReason};
@@ -72,6 +73,8 @@ pub struct Past {
     pub local_state: Option<StateMark>,
     /// What the history is to keep of each planned change, once it is applied.
     pub planned_digests: Option<ObjectDigests>,
+    /// How the `init` went that came before the first attempt.
+    pub init: Option<InitOutcome>,
 }
 
 impl<'a> Run<'a> {
@@ -154,4 +157,12 @@ impl<'a> Run<'a> {
         self.reporter.emit(Event::Advised(&shown));
         self.past.findings.extend(advice);
     }
+}
+
+/// How the run's one `init` went.
+pub enum InitOutcome {
+    Done,
+    Refused(InitRefusal),
+    Failed(Vec<Finding>),
+    NotStarted(String),
 }

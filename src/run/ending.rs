@@ -56,7 +56,7 @@ pub fn close(mut run: Run, stop: Option<Stop>, exit_code: u8) {
 /// The history that the run belongs to. An `init` may have chosen the backend since it began.
 fn final_history(run: &Run) -> Option<History> {
     let (invocation, workdir) = (&run.client.invocation, &run.client.workdir);
-    match invocation.subcommand() == Some("init") || run.settings.auto_init {
+    match invocation.subcommand() == Some("init") {
         true => History::open(run.settings, invocation, workdir),
         false => run.history.clone(),
     }

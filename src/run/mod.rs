@@ -5,6 +5,7 @@ mod adoption;
 mod advice;
 mod approved_plan;
 mod attempt;
+mod auto_init;
 mod commands;
 mod context;
 mod early;
@@ -68,14 +69,15 @@ async fn drive(run: &mut Run<'_>) -> Result<(), Stop> {
 }
 
 async fn pass_through_phases(run: &mut Run<'_>) -> Result<(), Stop> {
-    let mut phase = start(run).await;
-    leftover::guard(run).await?;
+    auto_init::look_ahead(run).await;
+    let mut phase = start(run).await?;
     loop {
         phase = match phase {
             Phase::AsTyped | Phase::Unchecked(_) | Phase::Apply(..) => {
                 attempt::make(run, phase).await?
             }
             Phase::Plan(baseline) => first_plan::plan_and_ask(run, baseline).await?,
+            Phase::Failed(attempt) if auto_init::cures(run, &attempt).await? => start(run).await?,
             Phase::Failed(attempt) => failure::decide(run, *attempt).await?,
             Phase::Wait(wait) => waiting::wait(run, *wait).await?,
             Phase::Replan => replan::plan_and_check(run).await?,
@@ -84,8 +86,14 @@ async fn pass_through_phases(run: &mut Run<'_>) -> Result<(), Stop> {
     }
 }
 
+/// The first phase, unless the run may not begin.
+async fn start(run: &mut Run<'_>) -> Result<Phase, Stop> {
+    let phase = first_phase(run).await;
+    leftover::guard(run).await.map(|()| phase)
+}
+
 /// Notes what a retry will be compared with, and returns the first phase.
-async fn start(run: &mut Run<'_>) -> Phase {
+async fn first_phase(run: &mut Run<'_>) -> Phase {
     returns::start(run);
     match run.approach.clone() {
         Approach::Split { .. } => return Phase::Plan(None),

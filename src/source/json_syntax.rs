@@ -53,7 +53,7 @@ pub fn parse(text: &str) -> Option<BlockBody> {
 }
 
 /// The members of an object or of a list of objects, which the format allows in its place.
-fn members(content: &Value) -> impl Iterator<Item = (&String, &Value)> {
+pub(super) fn members(content: &Value) -> impl Iterator<Item = (&String, &Value)> {
     let objects = (content.as_array()).map_or(std::slice::from_ref(content), Vec::as_slice);
     objects.iter().filter_map(Value::as_object).flatten()
 }

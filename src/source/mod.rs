@@ -38,7 +38,7 @@ pub use modules::{Configuration, any_file_holds, data_folder, module_folders, no
 pub use outline::Outline;
 pub use resource::{ResourceBlock, Setting};
 pub use rewrite::rewrite;
-pub use root_module::{RootModule, read_values, value_of_flag};
+pub use root_module::{BackendBlock, RootModule, read_values, value_of_flag};
 pub use scope::{ExprShape, Place};
 pub use secret_names::{is_named_like_a_secret, names_a_credential, parts_named_like_secrets};
 pub use sharing::Readers;

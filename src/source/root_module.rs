@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use serde_json::Value;
 
 use super::file::is_configuration_file;
+use super::json_syntax::members;
 use super::secret_flow::SecretFlow;
 use super::secret_names::parts_named_like_secrets;
 use super::syntax::{self, BlockBody, Expr, Kind};
@@ -16,10 +17,20 @@ use crate::plan::scalars;
 pub struct RootModule {
     variables: BTreeMap<String, Variable>,
     pub encrypts_plans: bool,
+    /// An override file may give a second one.
+    pub backends: Vec<BackendBlock>,
     has_unread_file: bool,
     directory: PathBuf,
     /// Where secrets come from. Finding out takes every module, so it waits until someone asks.
     flow: OnceLock<SecretFlow>,
+}
+
+/// A `backend` block, or a `cloud` block as one of that kind.
+#[derive(Debug, Clone)]
+pub struct BackendBlock {
+    pub kind: String,
+    /// The names of those that it gives a value. An empty string only holds a place.
+    pub settings: Vec<String>,
 }
 
 #[derive(Debug, Default)]
@@ -94,6 +105,14 @@ impl RootModule {
                 self.declare(name, |key| Some(value_of(block.body.attribute(key)?, text)));
             }
         }
+        let inner = body.blocks_of("terraform").flat_map(|b| &b.body.blocks);
+        for block in inner.filter(|block| matches!(&*block.kind, "backend" | "cloud")) {
+            let given = (block.body.attributes.iter()).filter(|(_, v)| v.as_str() != Some(""));
+            self.backends.push(BackendBlock {
+                kind: block.labels.first().unwrap_or(&block.kind).clone(),
+                settings: given.map(|(name, _)| name.clone()).collect(),
+            });
+        }
         let settings = body.blocks_of("terraform");
         let encryption = settings.flat_map(|block| block.body.blocks_of("encryption"));
         self.encrypts_plans |= encryption.flat_map(|b| b.body.blocks_of("plan")).count() > 0;
@@ -102,6 +121,20 @@ impl RootModule {
     fn add_json(&mut self, json: &Value) {
         for (name, body) in json["variable"].as_object().into_iter().flatten() {
             self.declare(name, |key| body.get(key).cloned());
+        }
+        for (name, content) in members(&json["terraform"]) {
+            let blocks = match name.as_str() {
+                "backend" => members(content).collect(),
+                "cloud" => vec![(name, content)],
+                _ => continue,
+            };
+            for (kind, body) in blocks {
+                let given = members(body).filter(|(_, value)| *value != "");
+                self.backends.push(BackendBlock {
+                    kind: kind.clone(),
+                    settings: given.map(|(name, _)| name.clone()).collect(),
+                });
+            }
         }
         self.encrypts_plans |= !json["terraform"]["encryption"]["plan"].is_null();
     }

@@ -36,10 +36,6 @@ pub enum Event<'a> {
         settings: &'a Settings,
     },
     Waited(Duration),
-    /// A lock that this run had left is gone, as this sentence says.
-    LockFreed(&'a str),
-    /// The engine's call counts as a success, since nothing but its unlock failed.
-    OnlyUnlockFailed,
     /// tfw is about to wait, and then to push the state that the attempt could not save.
     Rescuing {
         wait: Duration,
@@ -50,6 +46,11 @@ pub enum Event<'a> {
     Rescued(&'a Finding),
     /// A sentence on an earlier run's `errored.tfstate`, which is no reason to stop.
     LeftoverFound(&'a str),
+    /// tfw has removed an obstacle, such as its own lock, as this sentence says.
+    Mended(&'a str),
+    /// `--auto-init` is about to run its `init`, as this sentence says.
+    Initialising(&'a str),
+    InitFailed(&'a [Finding]),
     /// Advice that has not been given before in this run.
     Advised(&'a [Finding]),
     /// The team's patterns could not be loaded.

@@ -33,7 +33,7 @@ impl Narrator<'_> {
                 errors,
                 was_silent: true,
                 ..
-            } => self.quote(errors),
+            } => self.quote("the plan", errors),
             Event::Retrying {
                 errors,
                 met_lock,
@@ -42,22 +42,18 @@ impl Narrator<'_> {
                 parallelism,
                 settings,
             } => {
-                let attempt = self.attempts().len();
+                let (attempt, is_first) = (self.attempts().len(), *self.named_attempt == 0);
                 // Who holds a lock, and since when, decides whether it is worth the wait.
                 // A wrong name is as likely as a lag, so what to check is said at once.
                 let is_news = (met_lock && attempt == 1) || errors.iter().any(is_only_hoped);
                 self.name_errors(errors, if is_news { text::full } else { text::brief });
-                if let Some(loosened) = settings.loosened.as_ref().filter(|_| attempt == 1) {
+                if let Some(loosened) = settings.loosened.as_ref().filter(|_| is_first) {
                     self.tell(loosened);
                 }
                 let mut message = describe_retry(errors, replans, wait);
                 message.extend(parallelism.map(|count| format!(" with -parallelism={count}")));
                 message += &format!(" (attempt {} of {}).", attempt + 1, settings.max_attempts);
                 self.console.comment(&self.redactor.text(&message));
-            }
-            Event::LockFreed(how) => self.tell(&how.replacen('T', "t", 1)),
-            Event::OnlyUnlockFailed => {
-                self.tell("the engine had finished its work, and only the unlock failed.");
             }
             Event::Rescuing { wait, number, most } => {
                 self.console.comment(&describe_push(wait, number, most));
@@ -66,6 +62,9 @@ impl Narrator<'_> {
                 self.tell(&format!("the state is saved. {}", finding.explanation))
             }
             Event::LeftoverFound(note) => self.tell(&format!("warning: {note}")),
+            Event::Mended(news) => self.tell(news),
+            Event::Initialising(news) => self.console.comment(&self.redactor.text(news)),
+            Event::InitFailed(errors) => self.quote("init", errors),
             Event::Advised(advice) => {
                 let rendered = self.render(advice, text::full);
                 self.console.comment_rendered(&rendered);
@@ -136,11 +135,11 @@ impl Narrator<'_> {
     }
 
     /// Gives the engine's own words on a call whose output was not shown.
-    fn quote(&mut self, errors: &[Finding]) {
+    fn quote(&mut self, call: &str, errors: &[Finding]) {
         const MOST_QUOTED: usize = 5;
         for error in errors.iter().take(MOST_QUOTED) {
             let error = self.redactor.finding(error);
-            let message = format!("the plan failed: {}\n{}", error.summary, error.detail);
+            let message = format!("{call} failed: {}\n{}", error.summary, error.detail);
             self.console.comment(message.trim_end());
         }
     }

@@ -33,6 +33,11 @@ impl Secrets {
         }
     }
 
+    /// Has the inputs read again when they are next needed. What is hidden stays so.
+    pub fn forget_inputs(&mut self) {
+        self.knows_inputs = false;
+    }
+
     /// Makes a plan safe to speak of.
     pub fn learn_plan(&mut self, plan: &mut Plan) {
         self.redactor.hide_plan(plan);

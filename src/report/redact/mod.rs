@@ -118,6 +118,7 @@ impl Redactor {
                 id: stray.id.clone().filter(|id| self.text(id) == *id),
                 made_by_run: stray.made_by_run,
             }),
+            asks_for_init: finding.asks_for_init,
             edits: finding.edits.clone(),
         }
     }

@@ -7,7 +7,7 @@ use crate::policy::own_lock::LockFate;
 use crate::run::context::Run;
 use crate::run::shell::engine_command;
 
-pub const HELD: &str = "state-lock-held";
+const HELD: &str = "state-lock-held";
 const NOT_RELEASED: &str = "state-unlock-failed";
 
 /// Corrects what the catalog says of the lock. An error that only this run's own lock caused is
@@ -55,9 +55,9 @@ pub fn revise(run: &Run, errors: &mut [Finding]) {
     }
 }
 
-pub fn explanation(fate: &LockFate) -> String {
+fn explanation(fate: &LockFate) -> String {
     match fate {
-        LockFate::Released(id) => format!("This run's own state lock, {id}, has been released."),
+        LockFate::Released(id) => format!("tfw has released this run's own lock, {id}."),
         LockFate::Gone => "The state lock is free, although its release gave an error.".to_owned(),
         LockFate::Taken => "This run's lock is gone, and another run holds the state. Either the \
                             release went through, or someone broke the lock while this run held it."

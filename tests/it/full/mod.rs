@@ -2,6 +2,7 @@
 //! A machine that cannot install those runs with `--skip full::`.
 
 mod advice;
+mod auto_init;
 mod aws;
 mod aws_creates;
 mod aws_faults;

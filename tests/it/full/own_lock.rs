@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-const RELEASED: &str = "has been released";
+const RELEASED: &str = "tfw: released this run's own state lock";
 const UNAVAILABLE: Failure = Failure::Error(500, "InternalError", "Please try again.");
 
 /// An S3 backend on moto, with these further settings, behind a proxy that fails on request.

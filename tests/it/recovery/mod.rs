@@ -1,6 +1,7 @@
 //! What tfw retries on a real engine, what it refuses to, and what it says then.
 
 mod advice;
+mod auto_init;
 mod causes;
 mod guards;
 mod leftover;

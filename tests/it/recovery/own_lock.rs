@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::support::*;
 
 const ONE_OBJECT: &str = r#"resource "terraform_data" "a" {}"#;
-const RELEASED: &str = "has been released";
+const RELEASED: &str = "tfw: released this run's own state lock";
 
 /// What goes wrong with a request.
 #[derive(Debug, Clone, Copy)]
@@ -111,6 +111,7 @@ fn every_command_gets_the_exit_code_of_its_work(engine: &Engine) {
         ("--max-attempts 1 plan -var v=1", 0),
         ("--max-attempts 1 apply -var v=1", 1),
         ("import -var v=1 terraform_data.a x", 0),
+        ("fix -- -var v=1", 0),
         ("refresh -var v=1", 0),
         ("destroy -auto-approve -var v=1", 0),
     ];
@@ -143,7 +144,8 @@ fn an_unlock_that_went_through_needs_no_release(engine: &Engine) {
     let faulty = Faulty::of(&project);
     faulty.stage("UNLOCK", &[Mishap::AnswerLost]);
     let run = project.apply(Approval::Auto, "");
-    run.ended("succeeded").explained("the state lock is free");
+    run.ended("succeeded")
+        .explained("the state lock is free after all");
     faulty.assert_free(&run);
 }
 
