@@ -64,6 +64,6 @@ fn record_missing_engine(error: &NotFound, settings: &Settings, invocation: &Inv
     let workdir = Workdir::of(invocation);
     if let Some(history) = History::open(settings, invocation, &workdir) {
         let start = RunStart::now(invocation, &workdir);
-        let _ = history.add(PastRun::new(start, record, &Redactor::default()));
+        let _ = history.add(PastRun::new(start, record, &Redactor::default(), None));
     }
 }

@@ -50,7 +50,8 @@ pub fn close(mut run: Run, stop: Option<Stop>, exit_code: u8) {
     ending.findings = for_unit(ending.findings, directory);
     run.reporter.emit(Event::Ended(&ending));
     let history = final_history(&run);
-    run.reporter.publish(run.settings, directory, history);
+    run.reporter
+        .publish(run.settings, directory, history, run.past.state.as_ref());
 }
 
 /// The history that the run belongs to. An `init` may have chosen the backend since it began.

@@ -40,6 +40,8 @@ pub use resource::{ResourceBlock, Setting};
 pub use rewrite::rewrite;
 pub use root_module::{BackendBlock, RootModule, read_values, value_of_flag};
 pub use scope::{ExprShape, Place};
-pub use secret_names::{is_named_like_a_secret, names_a_credential, parts_named_like_secrets};
+pub use secret_names::{
+    holds_a_secret, is_named_like_a_secret, names_a_credential, parts_named_like_secrets,
+};
 pub use sharing::Readers;
 pub use splice::{Revision, Splice, revise, spell, subjects_in};

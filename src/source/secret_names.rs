@@ -39,6 +39,13 @@ pub fn is_payload(resource_type: &str, argument: &str) -> bool {
     resource_type.split('_').any(is_store) && LISTS["payload"].contains(&argument)
 }
 
+/// Whether an attribute of a resource type holds a secret, by their names alone.
+pub fn holds_a_secret(resource_type: &str, attribute: &str) -> bool {
+    names_a_credential(attribute)
+        || is_payload(resource_type, attribute)
+        || LISTS["generated"].contains(&attribute) && names_a_credential(resource_type)
+}
+
 /// Whether an argument of this name holds a credential. This is stricter than the test for
 /// variables, since `key` mostly names a tag, an object or a state there.
 pub fn names_a_credential(name: &str) -> bool {

@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 
 use super::values::{without_import_id, without_values};
 use crate::engine::{Invocation, Workdir};
+use crate::plan::State;
 use crate::report::prose::clipped;
 use crate::report::sanitise::printable;
 use crate::report::{Record, Redactor, parse};
@@ -59,8 +60,14 @@ impl RunStart {
 }
 
 impl PastRun {
-    /// A run that ends now. `redactor` has redacted the record.
-    pub fn new(start: RunStart, record: Record, redactor: &Redactor) -> Self {
+    /// A run that ends now. `redactor` has redacted the record, and `state` is what a failed apply
+    /// left.
+    pub fn new(
+        start: RunStart,
+        record: Record,
+        redactor: &Redactor,
+        state: Option<&State>,
+    ) -> Self {
         let duration = start.time.elapsed().unwrap_or_default();
         let mut run = Self {
             format_version: FORMAT_VERSION,
@@ -70,7 +77,7 @@ impl PastRun {
             command_line: redactor.command(&start.command_line),
             workspace: start.workspace,
             is_shortened: false,
-            record: without_values(record),
+            record: without_values(record, state),
         };
         if run.command == "import" {
             let attempts = run.record.attempts.iter_mut().flatten();

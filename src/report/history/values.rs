@@ -8,10 +8,10 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 
 use crate::catalog::Finding;
-use crate::model::around_difference;
-use crate::plan::scalars;
+use crate::model::{Address, around_difference};
+use crate::plan::{State, scalars};
 use crate::report::{Record, Redactor};
-use crate::source::names_a_credential;
+use crate::source::{holds_a_secret, names_a_credential, parts_named_like_secrets};
 
 const NOT_SHOWN: &str = "(not shown)";
 /// The length from which a value is unlikely to be a word of tfw's own prose.
@@ -28,16 +28,22 @@ static ASSIGNMENT: LazyLock<Option<Regex>> = LazyLock::new(|| {
 });
 
 /// The record without old and new values, the values of variables in its commands, and the
-/// environment's credentials.
-pub fn without_values(mut record: Record) -> Record {
-    if !record.findings.is_empty() || record.stop_detail.is_some() {
-        record = redactor_of_environment().record(record);
-    }
+/// credentials of the environment and of the state.
+pub fn without_values(mut record: Record, state: Option<&State>) -> Record {
     let attempts = record.attempts.iter_mut().flatten();
     for value in attempts.flat_map(|attempt| &mut attempt.new_values) {
         (value.old, value.new) = (NOT_SHOWN.to_owned(), NOT_SHOWN.to_owned());
     }
     record.findings.iter_mut().for_each(drop_values);
+    if !record.findings.is_empty() || record.stop_detail.is_some() {
+        let mut redactor = redactor_of_environment();
+        let credentials = state.into_iter().flat_map(credentials_in);
+        credentials.for_each(|credential| redactor.hide(&credential));
+        // These are guesses from names, and `tfw fix` needs an id whole.
+        let imports: Vec<_> = record.findings.iter().map(|f| f.import.clone()).collect();
+        record = redactor.record(record);
+        (record.findings.iter_mut().zip(imports)).for_each(|(f, import)| f.import = import);
+    }
     record.stop_detail = (record.stop_detail.as_deref()).map(without_differences);
     let findings = record.findings.iter_mut();
     let prose = findings.flat_map(|f| f.next_steps.iter_mut().chain([&mut f.explanation]));
@@ -68,6 +74,24 @@ fn redactor_of_environment() -> Redactor {
         }
     }
     redactor
+}
+
+/// The attributes that are named like secrets. The state of an older engine does not mark those that
+/// a provider calls sensitive.
+fn credentials_in(state: &State) -> impl Iterator<Item = String> {
+    let objects = state.objects.iter().chain(&state.data_sources);
+    let found = objects.flat_map(|object| {
+        let kind = Address::new(&object.address).resource_type();
+        let attributes = object.attributes();
+        let secret_parts =
+            |(name, value): (&String, _)| match holds_a_secret(kind.unwrap_or_default(), name) {
+                true => vec![value],
+                false => parts_named_like_secrets("", value),
+            };
+        let members = attributes.as_object().into_iter().flatten();
+        Vec::from_iter(members.flat_map(secret_parts).flat_map(scalars))
+    });
+    found.filter(|value| value.len() >= SHORTEST_CREDENTIAL)
 }
 
 fn drop_values(finding: &mut Finding) {

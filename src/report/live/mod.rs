@@ -12,6 +12,7 @@ use super::history::{History, PastRun, RunStart};
 use super::publish::is_news;
 use super::{Console, directory_in_repository, publish};
 use crate::engine::Client;
+use crate::plan::State;
 use crate::settings::Settings;
 use crate::source::locked_versions;
 pub use changes::changes;
@@ -54,8 +55,14 @@ impl Reporter {
     }
 
     /// Redacts the record, delivers it, and keeps it in the history. `directory` is the
-    /// configuration's.
-    pub fn publish(self, settings: &Settings, directory: &Path, history: Option<History>) {
+    /// configuration's, and `state` is what a failed apply left.
+    pub fn publish(
+        self,
+        settings: &Settings,
+        directory: &Path,
+        history: Option<History>,
+        state: Option<&State>,
+    ) {
         let redactor = &self.secrets.redactor;
         let mut record = self.recorder.record;
         let is_wanted = is_news(&record) || settings.report.is_some();
@@ -71,7 +78,7 @@ impl Reporter {
         }
         if let Some(history) = history {
             // A history that cannot be written is no news of this run's.
-            let _ = history.add(PastRun::new(self.start, record, redactor));
+            let _ = history.add(PastRun::new(self.start, record, redactor, state));
         }
     }
 }
