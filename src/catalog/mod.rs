@@ -38,7 +38,7 @@ pub use lookup::Catalog;
 pub use pattern::Pattern;
 pub use run_values::named_argument;
 pub use tier::Tier;
-pub use types::{Identity, IdentityPart, TypeFacts, argument_at};
+pub use types::{Identity, IdentityPart, TypeFacts, argument_at, provider_key};
 pub use wording::{id_in_steps, import_block};
 
 #[cfg(test)]

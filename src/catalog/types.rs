@@ -18,6 +18,7 @@ use crate::plan::{Change, Plan, Side};
 pub use identity::{Identity, IdentityPart, argument_at};
 use import_id::{ImportId, ImportIds, ScopeValues};
 use marks::{Marks, find_mark};
+pub use scope::provider_key;
 use scope::{Clues, ScopeSource};
 
 static EMBEDDED: &[&str] = include!(concat!(env!("OUT_DIR"), "/types.rs"));
@@ -54,6 +55,7 @@ struct Facts {
     idempotent: bool,
     generated_id: bool,
     repeats_work_if: Marks,
+    import_suffix: BTreeMap<String, String>,
     import_id: Option<ImportIds>,
     scope: BTreeMap<String, Vec<ScopeSource>>,
     grants_access: bool,
@@ -126,6 +128,7 @@ impl TypeFacts {
             return Vec::new();
         };
         let clues = LazyCell::new(|| Clues::about(create, plan, error));
+        let suffix = self.import_suffix(kind, create, plan);
         let mut ids = Vec::new();
         for form in self.id_forms(kind) {
             let mut scopes = vec![ScopeValues::new()];
@@ -143,7 +146,8 @@ impl TypeFacts {
                     }
                 }
             }
-            for id in scopes.iter().filter_map(|s| form.fill(values.after(), s)) {
+            let filled = scopes.iter().filter_map(|s| form.fill(values.after(), s));
+            for id in filled.flat_map(|id| [id.clone() + &suffix, id]) {
                 if ids.len() < MOST_IDS && !ids.contains(&id) {
                     ids.push(id);
                 }
@@ -157,6 +161,18 @@ impl TypeFacts {
         let deciding = most_specific(self.rules(resource_type), resource_type, says);
         let forms = deciding.last().and_then(|facts| facts.import_id.as_ref());
         forms.map_or(&[], |forms| &forms.0)
+    }
+
+    /// What follows the id of an object whose block places it apart from its provider's others.
+    fn import_suffix(&self, kind: &str, create: &Change, plan: &Plan) -> String {
+        let suffix = |(name, separator): (&String, &String)| {
+            scope::block_of(plan, &create.address)?["expressions"].get(name)?;
+            let value = argument_at(create.values.as_ref()?.after(), std::slice::from_ref(name));
+            let text = value.value.as_str().filter(|_| !value.is_sensitive())?;
+            Some(format!("{separator}{text}"))
+        };
+        let mut listed = self.about(kind).flat_map(|facts| &facts.import_suffix);
+        listed.find_map(suffix).unwrap_or_default()
     }
 
     /// Whether it gives someone access, or is an identity that others name.

@@ -1,5 +1,7 @@
 //! The stage of `tfw fix` that imports objects which exist outside the state.
 
+mod attempt;
+mod blame;
 mod candidates;
 mod holders;
 mod leads;
@@ -14,10 +16,11 @@ use crate::model::{Diagnostic, Version};
 use crate::perpetual::SourceRemedy;
 use crate::plan::{Plan, State};
 use crate::source::{SourceFile, Splice, spell};
+use attempt::{Declined, Import, Mismatch};
 use candidates::{Candidates, by_address};
 use holders::Holders;
 use leads::Lead;
-use verdict::{Declined, Import, ImportJudge, Mismatch, blamed, failure, newly_deleted};
+use verdict::{ImportJudge, newly_deleted};
 
 const HEADING: &str = "# Objects that already existed. Delete each block once it has been applied.";
 
@@ -43,7 +46,11 @@ pub async fn adopt<'a>(
     let version = version.and_then(Version::parse);
     if version.is_some_and(|version| version.release() < Version::new(1, 5, 0)) {
         assume(trials, &mut candidates, &state);
-        remarks.extend(remarks::on_commands(&candidates, &trials.fixer.client));
+        remarks.extend(remarks::on_commands(
+            &candidates,
+            &trials.fixer.client,
+            &trials.plan,
+        ));
     } else if !candidates.is_done() {
         let file = file.context("imports.tf and imports_tfw.tf are links, or cannot be read")?;
         prove(trials, &mut candidates, &state, file).await?;
@@ -63,7 +70,11 @@ fn gather(trials: &Trials) -> (Vec<Lead>, Vec<Remark>) {
     for record in trials.past {
         let found = leads::in_record(record, trials.diagnostician);
         match leads::foreign(record, workspace, &directory) {
-            None => own.push((record, found)),
+            None => {
+                let nameless = leads::nameless(record);
+                remarks.extend((nameless > 0).then(|| remarks::on_nameless(nameless)));
+                own.push((record, found));
+            }
             Some(_) if found.is_empty() || !remarks.is_empty() => {}
             Some(why) => remarks.push(Remark::Open(format!(
                 "the record {why}, so none of its objects is imported here."
@@ -80,24 +91,22 @@ fn next<'l>(trials: &Trials, candidates: &Candidates<'l>) -> Vec<Import<'l>> {
 
 /// Takes each best id on trust, unless another address has it or wants it.
 fn assume(trials: &Trials, candidates: &mut Candidates, state: &State) {
-    let holders = Holders::new(state, &trials.plan, trials.diagnostician.catalog.types());
+    let mut holders = Holders::new(state, &trials.plan, trials.diagnostician.catalog.types());
     let (batch, changes) = (next(trials, candidates), by_address(&trials.plan));
-    let kind = |import: &Import| {
-        let address = crate::model::Address::new(&import.lead.address);
-        address.resource_type().map(str::to_owned)
+    let attributes = |import: &Import| {
+        let planned = changes.get(import.lead.address.as_str());
+        let planned = planned.map(|change| change.planned_values());
+        let mut all = planned
+            .and_then(|all| all.as_object().cloned())
+            .unwrap_or_default();
+        all.insert("id".to_owned(), import.id.as_str().into());
+        all.into()
     };
-    for import in &batch {
-        let address = import.lead.address.as_str();
-        let planned = changes.get(address).map(|change| change.planned_values());
-        let holder = holders.at(&import.id, address, &planned.unwrap_or_default());
-        let is_twin = |other: &&Import| {
-            other.id == import.id && other.lead.address != address && kind(other) == kind(import)
-        };
-        let twin = batch.iter().find(is_twin);
-        let twin = twin.map(|other| Declined::Shared(other.lead.address.clone()));
-        match holder.map(|h| Declined::Held(h.address.clone())).or(twin) {
-            Some(why) => candidates.decline(import.clone(), why),
-            None => candidates.adopt(import.clone(), Mismatch::default()),
+    (batch.iter()).for_each(|import| holders.add(&import.lead.address, true, attributes(import)));
+    for import in batch {
+        match holders.objection(&import.lead.address, &attributes(&import)) {
+            Some(why) => candidates.decline(import, why),
+            None => candidates.adopt(import, Mismatch::default()),
         }
     }
 }
@@ -140,17 +149,13 @@ async fn prove<'a>(
                 if errors.is_empty() || errors.iter().any(Diagnostic::is_lock_failure) {
                     bail!("a plan with the imports failed ({})", failed.summary());
                 }
-                let pinned = errors.iter().flat_map(|error| {
-                    let imports = blamed(error, &batch).into_iter();
-                    imports.map(|import| (import.clone(), failure(error)))
-                });
-                let pinned: Vec<_> = pinned.collect();
+                let pinned = blame::failed(errors, &batch);
                 if !pinned.is_empty() {
                     (pinned.into_iter()).for_each(|(import, why)| candidates.decline(import, why));
                     continue;
                 }
                 trials.take_control().await?;
-                errors.first().map_or(Declined::Absent, failure)
+                errors.first().map_or(Declined::Absent, blame::reason)
             }
         };
         match &batch[..] {

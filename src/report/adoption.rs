@@ -33,7 +33,8 @@ fn shorten(finding: &mut Finding) {
     };
     // A step that gives part of an unknown id says more than `tfw fix` can.
     let is_replaced = |step: &String| {
-        let is_command = matches!(Vec::from_iter(step.split('`'))[..], [_, words, _] if words.contains(" import "));
+        let parts: Vec<_> = step.split('`').collect();
+        let is_command = matches!(parts[..], [_, words, _] if words.contains(" import "));
         (is_command || step.contains("import {"))
             && (stray.id.is_some() || step.contains("<its id>"))
     };

@@ -104,7 +104,12 @@ impl Clues {
 }
 
 /// The plan's name for the provider configuration that manages this object.
-fn provider_key<'a>(plan: &'a Plan, address: &str) -> Option<&'a str> {
+pub fn provider_key<'a>(plan: &'a Plan, address: &str) -> Option<&'a str> {
+    block_of(plan, address)?["provider_config_key"].as_str()
+}
+
+/// What the plan says of the resource's block in the configuration.
+pub fn block_of<'a>(plan: &'a Plan, address: &str) -> Option<&'a Value> {
     let address = Address::new(address);
     let mut module = &plan.configuration["root_module"];
     let mut names = address.parts().map(|(name, _)| name);
@@ -112,5 +117,5 @@ fn provider_key<'a>(plan: &'a Plan, address: &str) -> Option<&'a str> {
         module = &module["module_calls"][names.next()?]["module"];
     }
     let mut resources = module["resources"].as_array()?.iter();
-    resources.find(|block| block["address"] == address.resource())?["provider_config_key"].as_str()
+    resources.find(|block| block["address"] == address.resource())
 }

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::attempt::{Declined, Import, Mismatch};
 use super::leads::Lead;
-use super::verdict::{Declined, Import, Mismatch};
 use crate::catalog::TypeFacts;
 use crate::model::{Action, Address};
 use crate::plan::{Addresses, Change, Plan};
@@ -70,7 +70,10 @@ impl<'a> Candidates<'a> {
         // and only once all that it is built on exists.
         let is_worth_a_look = |address: &str| {
             let kind = Address::new(address).resource_type().unwrap_or_default();
-            let is_awaited = |input: &Input| matches!(input, Input::Object { reference, .. } if !created.matching(reference).is_empty());
+            let is_awaited = |input: &Input| match input {
+                Input::Object { reference, .. } => !created.matching(reference).is_empty(),
+                _ => false,
+            };
             has_imports
                 && types.identity(kind).is_some_and(|own| !own.is_idempotent)
                 && (configuration.trace(address, &NothingKnown::default()))
@@ -108,10 +111,9 @@ impl<'a> Candidates<'a> {
         if why.is_final() {
             self.open.retain(|lead| lead.address != address);
         }
-        // The first id is the best guess, so its failure says more than a later one's.
-        let is_first = matches!(self.declined.get(address), Some((_, Declined::NoId)));
-        let is_renamed = why == Declined::Renamed && import.lead.error.is_some();
-        if is_first || is_renamed || why.is_final() {
+        // Where no error pointed to an object, it is no news that there is none.
+        let told = (self.declined.get(address)).map_or(0, |(_, earlier)| earlier.weight());
+        if why.weight() > told {
             self.declined.insert(address, (import, why));
         }
     }

@@ -53,6 +53,13 @@ pub fn in_record(record: &Record, diagnostician: &Diagnostician) -> Vec<Lead> {
     leads
 }
 
+/// How many errors of a log are about an object, and do not say whose. Old engines print no address.
+pub fn nameless(record: &Record) -> usize {
+    let strays = record.findings.iter().filter_map(|f| f.import.as_ref());
+    let nameless = strays.filter(|stray| stray.address.is_none() && record.outcome.is_none());
+    nameless.count()
+}
+
 /// The newest lead for each address, unless its object has been created or destroyed since. The
 /// records come newest first, each with its leads.
 pub fn standing<'a>(past: impl IntoIterator<Item = (&'a Record, Vec<Lead>)>) -> Vec<Lead> {

@@ -2,11 +2,13 @@
 
 use shell_words::quote;
 
+use super::attempt::{Declined, Import, Mismatch};
 use super::candidates::Candidates;
-use super::verdict::{Declined, Import, Mismatch};
-use crate::engine::{Client, Flag, Role};
+use crate::engine::{Client, shell};
 use crate::fix::remark::{Remark, list};
-use crate::report::counted;
+use crate::plan::Plan;
+use crate::report::live::Secrets;
+use crate::report::{Options, counted};
 
 const MOST_DIFFERENCES: usize = 10;
 
@@ -71,26 +73,26 @@ pub fn on_declined(candidates: &Candidates) -> Option<Remark> {
     (count > 0).then_some(Remark::Open(message))
 }
 
-/// The commands for an engine that has no import blocks. They are for the shell that ran tfw.
-pub fn on_commands(candidates: &Candidates, client: &Client) -> Option<Remark> {
-    let invocation = &client.invocation;
-    let mut flags = invocation.flags_for(&[Role::Variable]);
-    flags.extend(
-        invocation
-            .values("state")
-            .last()
-            .map(|path| Flag::new("state", path)),
-    );
-    let mut start = vec![quote(&client.engine.name().to_string_lossy()).into_owned()];
-    start.extend(
-        invocation
-            .chdir()
-            .map(|folder| Flag::new("chdir", folder).to_shell()),
-    );
-    start.push("import".to_owned());
-    start.extend(flags.iter().map(Flag::to_shell));
+pub fn on_nameless(count: usize) -> Remark {
+    Remark::Open(format!(
+        "no import for {} in which the log names no resource. A record from `tfw --report FILE \
+         apply` would.",
+        counted(count, "error")
+    ))
+}
+
+/// The commands for an engine that has no import blocks.
+pub fn on_commands(candidates: &Candidates, client: &Client, plan: &Plan) -> Option<Remark> {
+    let mut secrets = Secrets::default();
+    secrets.learn_inputs(client);
+    secrets.redactor.hide_plan(plan);
+    let options = Options::new(client, &secrets);
+    let mut start = options.environment("import");
+    start.push(shell::engine_command(client) + " import");
+    start.extend([options.named(&["state"]), options.variables()].concat());
     let commands = candidates.adopted.iter().map(|(Import { lead, id }, _)| {
-        format!("{} {} {}", start.join(" "), quote(&lead.address), quote(id))
+        let command = format!("{} {} {}", start.join(" "), quote(&lead.address), quote(id));
+        shell::guarded(command, |text| secrets.redactor.command(text) != text)
     });
     let headline = "import blocks came with Terraform 1.5, so here are the commands. No plan has \
                     proved them, and each writes to the state:";
@@ -149,6 +151,7 @@ fn hint(why: &Declined) -> Option<&'static str> {
             "An object that differs may be someone else's. If it is yours, add `--unsafe`; if not, \
              choose another name."
         }
+        Declined::Absent => "Where there is no object, the next apply creates it.",
         Declined::Replacing => {
             "The old and the new object of such a replacement need different names."
         }

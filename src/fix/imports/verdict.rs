@@ -2,63 +2,14 @@
 
 use std::collections::HashSet;
 
-use serde_json::Value;
-
+use super::attempt::{Declined, Import, Mismatch};
 use super::holders::Holders;
-use super::leads::Lead;
 use crate::catalog::{TypeFacts, argument_at};
 use crate::diagnose::holds_whole;
-use crate::model::{Action, Address, Diagnostic};
+use crate::model::{Action, Address};
 use crate::plan::{Change, Difference, Plan, Values, differences, format_path, scalars};
 use crate::policy::approval::describe_value;
 use crate::report::Redactor;
-
-/// One id to try for a lead.
-#[derive(Debug, Clone)]
-pub struct Import<'a> {
-    pub lead: &'a Lead,
-    pub id: String,
-}
-
-/// How the plan would change an object once it is imported.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Mismatch {
-    /// Each `path: old -> new`, redacted. With none, the object is as configured.
-    pub lines: Vec<String>,
-    /// The object has no value for any of those arguments.
-    pub is_only_unset: bool,
-    pub is_own: bool,
-}
-
-/// Why an object is not imported.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Declined {
-    NoId,
-    Untargeted,
-    /// The create is the first half of a replacement.
-    Replacing,
-    Absent,
-    /// The engine's error.
-    Failed(String),
-    /// The id is that of an object which the configuration no longer describes.
-    Renamed,
-    /// The state holds the object at this address.
-    Held(String),
-    /// The import to this address is of the same object.
-    Shared(String),
-    /// With the arguments that force it.
-    Replaced(Vec<String>),
-    /// The object at this address would be destroyed or replaced.
-    Harms(String),
-    Differs(Mismatch),
-}
-
-impl Declined {
-    /// Whether the object was found, so that no other id is worth a try.
-    pub fn is_final(&self) -> bool {
-        !matches!(self, Self::Absent | Self::Failed(_) | Self::Renamed)
-    }
-}
 
 pub struct ImportJudge<'a> {
     pub types: &'a TypeFacts,
@@ -80,22 +31,16 @@ impl ImportJudge<'_> {
         if self.is_renamed(kind, &import.id, values, &found) {
             return Err(Declined::Renamed);
         }
-        match self.holders.of(address, &values.before) {
-            Some(other) if other.is_import => return Err(Declined::Shared(other.address.clone())),
-            Some(other) => return Err(Declined::Held(other.address.clone())),
-            None => {}
-        }
         if !matches!(change.action, Action::NoOp | Action::Update) {
             let paths = values.replace_paths.iter().map(|path| format_path(path));
             return Err(Declined::Replaced(paths.collect()));
         }
+        if let Some(why) = self.holders.objection(address, &values.before) {
+            return Err(why);
+        }
+        let mut shown = Vec::from_iter(found.iter().filter(|_| change.action == Action::Update));
         // What only the apply will know mostly follows from the rest, which says more.
-        let (known, unknown): (Vec<_>, Vec<_>) = found.iter().partition(|d| !d.new.is_unknown());
-        let shown = match change.action {
-            Action::NoOp => Vec::new(),
-            _ if known.is_empty() => unknown,
-            _ => known,
-        };
+        shown.sort_by_key(|d| d.new.is_unknown());
         let redact = |text: &str| self.redactor.text(text);
         let mismatch = Mismatch {
             lines: shown.iter().map(|d| describe_value(d, &redact)).collect(),
@@ -148,41 +93,4 @@ pub fn newly_deleted<'a>(without: &Plan, trial: &'a Plan) -> Option<&'a str> {
     let is_new = |c: &&Change| !deleted.contains(&(c.stored_address(), &c.deposed));
     let mut deletes = trial.pending().filter(|change| change.action.deletes());
     deletes.find(is_new).map(|change| change.address.as_str())
-}
-
-/// The imports that an error of a trial is about. The engine gives these errors no resource, so
-/// their words have to tell: the address, the type, or an id that only one of them has.
-pub fn blamed<'b, 'a>(error: &Diagnostic, batch: &'b [Import<'a>]) -> Vec<&'b Import<'a>> {
-    let text = format!("{}\n{}", error.summary, error.detail);
-    let those = |test: &dyn Fn(&Import) -> bool| Vec::from_iter(batch.iter().filter(|i| test(i)));
-    if let Some(address) = &error.address {
-        return those(&|import| import.lead.address == *address);
-    }
-    let named = those(&|import| {
-        let address = import.lead.address.as_str();
-        let is_of_type = |kind| text.contains(&format!("{kind} doesn't support import"));
-        text.contains(&Value::from(address).to_string())
-            || Address::new(address)
-                .resource_type()
-                .is_some_and(is_of_type)
-    });
-    let quoting = those(&|import| {
-        let marks = [('(', ')'), ('"', '"'), ('\'', '\'')].into_iter();
-        let mut quoted = marks.map(|(open, close)| format!("{open}{}{close}", import.id));
-        quoted.any(|id| text.contains(&id))
-    });
-    match quoting[..] {
-        [_] if named.is_empty() => quoting,
-        _ => named,
-    }
-}
-
-/// The refusal that an error of the import amounts to.
-pub fn failure(error: &Diagnostic) -> Declined {
-    let detail = Vec::from_iter(error.detail.split_whitespace().take(40)).join(" ");
-    match error.summary.as_str() {
-        "Cannot import non-existent remote object" => Declined::Absent,
-        summary if detail.is_empty() => Declined::Failed(summary.to_owned()),
-        summary => Declined::Failed(format!("{summary}: {detail}")),
-    }
 }

@@ -1,6 +1,8 @@
 //! Tests that need more than one recent engine: providers, moto, Terragrunt, particular engines.
 //! A machine that cannot install those runs with `--skip full::`.
 
+mod adopt;
+mod adopt_aws;
 mod advice;
 mod auto_init;
 mod aws;

@@ -8,7 +8,7 @@ mod formats;
 mod log_commands;
 mod markdown;
 mod recipes;
-mod records;
+pub mod records;
 mod secrets;
 
 use serde_json::{Value, json};
