@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::{Call, Client, Flag, Mode, PlannedVariable, Role, SavedPlan, Selection};
 use crate::model::{Action, Reason, Version};
-use crate::parse::Announcement;
+use crate::parse::Reading;
 use crate::plan::{Plan, State};
 use crate::process::{Finished, OutputMode};
 
@@ -20,13 +20,15 @@ pub struct PlanFile {
 pub struct NewPlan {
     pub file: PlanFile,
     pub plan: Plan,
+    /// What the engine printed of it.
+    pub printed: Reading,
 }
 
 /// A plan that tfw made. Reading its changes costs another engine call.
 pub struct UnreadPlan {
     pub file: PlanFile,
     is_empty: bool,
-    printed: Option<Announcement>,
+    printed: Reading,
 }
 
 pub enum PlanFailure {
@@ -104,6 +106,7 @@ impl Client {
             UnreadPlan { file, is_empty, .. } if is_empty => Ok(NewPlan {
                 file,
                 plan: Plan::default(),
+                printed: Reading::default(),
             }),
             unread => (self.read_plan(unread, selection).await).map_err(PlanFailure::Unreadable),
         }
@@ -122,17 +125,21 @@ impl Client {
         Ok(UnreadPlan {
             file: PlanFile { path, saved },
             is_empty: finished.has_planned_nothing(),
-            printed: finished.reading.announcement,
+            printed: finished.reading,
         })
     }
 
     pub async fn read_plan(&mut self, made: UnreadPlan, selection: &Selection) -> Result<NewPlan> {
         let UnreadPlan { file, printed, .. } = made;
         let mut plan = self.show(&file, selection).await?;
-        if let Some(announcement) = &printed {
+        if let Some(announcement) = &printed.announcement {
             plan.add_printed(announcement);
         }
-        Ok(NewPlan { file, plan })
+        Ok(NewPlan {
+            file,
+            plan,
+            printed,
+        })
     }
 
     pub async fn show(&mut self, file: &PlanFile, selection: &Selection) -> Result<Plan> {

@@ -42,6 +42,7 @@ fn problems<'a>(trials: &Trials<'a>) -> (Vec<Problem<'a>>, Vec<Withheld<'a>>) {
         catalog: &trials.diagnostician.catalog,
         context: &trials.diagnostician.context,
         earlier: standing_advice(trials.past),
+        returned: &trials.returned,
         redact: &redact,
     };
     let diffs = perpetual::known_diffs(plan, &witnesses);

@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use crate::engine::{Client, PlanFailure, Selection};
+use crate::engine::{Client, NewPlan, PlanFailure, Selection};
 use crate::mend::lock::{LockTrail, Release};
-use crate::plan::Plan;
 use crate::policy::own_lock::{LockFate, is_only_about_lock};
 use crate::report::{Console, Redactor};
 use crate::settings::Settings;
@@ -28,14 +27,14 @@ pub struct Fixer {
 
 impl Fixer {
     /// A silent plan, whose secrets the redactor learns. One that its own lock failed is made again.
-    pub async fn plan(&mut self, activity: &'static str) -> Result<Plan, PlanFailure> {
+    pub async fn plan(&mut self, activity: &'static str) -> Result<NewPlan, PlanFailure> {
         let mut is_repeat = false;
         loop {
             let spinner = self.console.spinner(activity);
             let failure = match self.client.plan(&self.selection).await {
                 Ok(new) => {
                     self.redactor.hide_plan(&new.plan);
-                    return Ok(new.plan);
+                    return Ok(new);
                 }
                 Err(failure) => failure,
             };

@@ -7,6 +7,7 @@ mod imports;
 mod last_variables;
 mod patch;
 mod remark;
+mod returned;
 mod summary;
 pub mod trials;
 
@@ -14,7 +15,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::catalog::Catalog;
 use crate::diagnose::{Diagnostician, EngineInfo};
-use crate::engine::{Client, Engine, Invocation, NotFound, PlanFailure, Selection};
+use crate::engine::{Client, Engine, Invocation, NewPlan, NotFound, PlanFailure, Selection};
 use crate::perpetual::{SourceRemedy, revisions};
 use crate::report::{Console, Record, Redactor, hide_inputs, text};
 use crate::settings::Settings;
@@ -80,15 +81,18 @@ impl Fixer {
         let configuration = Configuration::load(&directory);
         let imports_file = SourceFile::for_new_blocks(&directory, "imports");
         let plan = self.plan("planning").await;
-        let version = plan.as_ref().ok().and_then(|p| p.engine_version.clone());
+        let version = (plan.as_ref().ok()).and_then(|new| new.plan.engine_version.clone());
         let engine = EngineInfo::new(self.client.is_opentofu, version);
         let diagnostician = Diagnostician::new(catalog, &engine, &directory);
         if let Err(failure) = &plan {
             self.initialise(failure, &diagnostician).await?;
         }
-        let plan = plan.map_err(|failure| self.explain(failure, &diagnostician))?;
+        let NewPlan { plan, printed, .. } =
+            plan.map_err(|failure| self.explain(failure, &diagnostician))?;
+        let returned = self.returned_changes(&printed, &diagnostician);
 
         let mut trials = Trials::new(self, &configuration, &diagnostician, past, plan, &inputs);
+        trials.returned = returned;
         let stages = async {
             let mut remarks = Vec::new();
             remarks.extend(imports::adopt(&mut trials, imports_file.as_ref()).await?);

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::fixer::Fixer;
+use crate::catalog::Finding;
 use crate::diagnose::Diagnostician;
 use crate::engine::{Fingerprint, Invocation, PlanFailure};
 use crate::parse::Reading;
@@ -24,6 +25,8 @@ pub struct Trials<'a> {
     pub diagnostician: &'a Diagnostician,
     /// The records of earlier runs, newest first.
     pub past: &'a [Record],
+    /// The advice on the changes of the first plan that were applied and have come back.
+    pub returned: Vec<Finding>,
     pub kept: Vec<SourceRemedy<'a>>,
     /// The plan with the kept edits.
     pub plan: Plan,
@@ -59,6 +62,7 @@ impl<'a> Trials<'a> {
             configuration,
             diagnostician,
             past,
+            returned: Vec::new(),
             kept: Vec::new(),
             plan,
             is_mirrored: false,
@@ -90,6 +94,7 @@ impl<'a> Trials<'a> {
             false => fixer.client.invocation = moved(&typed, &directory),
         }
         let plan = fixer.plan("planning with the edits").await;
+        let plan = plan.map(|new| new.plan);
         fixer.client.invocation = typed;
         std::env::set_current_dir(home)?;
         std::fs::remove_dir_all(top).context(NO_COPY)?;

@@ -51,6 +51,8 @@ pub struct Witnesses<'w> {
     pub context: &'w Context,
     /// What earlier runs advised about objects that no later run has changed.
     pub earlier: Vec<&'w Finding>,
+    /// The advice on what was applied and is back in this very plan.
+    pub returned: &'w [Finding],
     /// Masks secrets, as was done to `earlier`.
     pub redact: &'w dyn Fn(&str) -> String,
 }
@@ -75,6 +77,7 @@ pub fn known_diffs(plan: &Plan, witnesses: &Witnesses) -> Vec<KnownDiff> {
             drift: drift.get(&change.address).copied(),
             spelt: spelt.extract_if(.., |finding| is_own(finding)).collect(),
             earlier: (witnesses.earlier.iter().copied().filter(|f| is_own(f))).collect(),
+            returned: witnesses.returned.iter().filter(|f| is_own(f)).collect(),
             witnesses,
         };
         for diff in case.diffs(&finder) {
@@ -125,6 +128,7 @@ struct ChangeCase<'c> {
     /// The advice on its values that are two spellings of one.
     spelt: Vec<Finding>,
     earlier: Vec<&'c Finding>,
+    returned: Vec<&'c Finding>,
     witnesses: &'c Witnesses<'c>,
 }
 
@@ -178,7 +182,11 @@ impl ChangeCase<'_> {
         mut new: Finding,
     ) -> Option<KnownDiff> {
         let difference = all.first()?;
-        let earlier = all.iter().find_map(|each| self.earlier_naming(each));
+        let naming = |each| {
+            self.return_naming(each)
+                .or_else(|| self.earlier_naming(each))
+        };
+        let earlier = all.iter().copied().find_map(naming);
         let (cause, proof) = match (cause, earlier) {
             (cause @ (DiffCause::ChangingFunction(_) | DiffCause::Follows(_)), _) => {
                 let is_function = matches!(cause, DiffCause::ChangingFunction(_));
@@ -213,7 +221,9 @@ impl ChangeCase<'_> {
         let is_gone = self.drift.is_some_and(|d| d.action == Action::Delete);
         let proof = match cause {
             DiffCause::Conflict if is_gone => Proof::Plan,
-            _ if self.earlier.iter().any(|f| f.summary == summary) => Proof::Stored,
+            _ if (self.returned.iter().chain(&self.earlier)).any(|f| f.summary == summary) => {
+                Proof::Stored
+            }
             DiffCause::Follows(_) => Proof::Plan,
             _ => return None,
         };
@@ -235,6 +245,12 @@ impl ChangeCase<'_> {
             proof,
             finding,
         }
+    }
+
+    /// The finding that this difference, or a value that holds it, has come back.
+    fn return_naming(&self, difference: &AttributeDiff) -> Option<&Finding> {
+        let holds_it = |path: &str| difference.path.starts_with(&parse_path(path));
+        (self.returned.iter().copied()).find(|f| f.attribute.as_deref().is_some_and(holds_it))
     }
 
     /// The earlier finding about this very difference. Another configured value is an edit since

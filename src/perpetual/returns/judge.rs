@@ -94,7 +94,7 @@ impl Judge<'_> {
         if change.action == Action::Update && !causes.iter().all(|w| w.write.swaps_empty_values()) {
             causes.retain(|w| !w.write.swaps_empty_values());
         }
-        let (mut written, mut computed, mut is_whole) = (Vec::new(), Vec::new(), true);
+        let (mut written, mut computed, mut edited) = (Vec::new(), Vec::new(), HashSet::new());
         for each in causes {
             let is_spelling = spellings_of(&each.write).next().is_some();
             if self.is_written_again(change, source, each, is_spelling) {
@@ -102,14 +102,18 @@ impl Judge<'_> {
             } else if self.is_computed_afresh(change, source, each) {
                 computed.push(each);
             } else {
-                is_whole = false;
+                edited.insert(&each.write.attribute);
             }
         }
+        let is_whole = edited.is_empty();
         if !is_whole || !computed.is_empty() {
             written.retain(|each| !may_come_along(source, each));
         }
         let mut differences = Vec::new();
         for RepeatedWrite { write, .. } in written.into_iter().chain(computed) {
+            // Of a document that is edited too, only a part has come back.
+            let part = (edited.contains(&write.attribute)).then(|| write.as_part_of_document());
+            let write = part.as_ref().unwrap_or(write);
             let mut own = Vec::from_iter(spellings_of(write).cloned());
             own.extend(own.is_empty().then(|| difference(write, &printed)));
             own.retain(|new| {

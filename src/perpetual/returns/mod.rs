@@ -15,9 +15,11 @@ pub use digests::{AppliedChanges, Digester, ObjectDigests};
 pub use judge::ReturnedChange;
 pub use repeats::PlanComparison;
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use super::subject::Advisor;
 use crate::catalog::Finding;
-use crate::parse::{Channel, Reader};
+use crate::parse::{Channel, Reader, Reading};
 use crate::plan::State;
 use crate::source::Configuration;
 
@@ -27,21 +29,24 @@ pub const APPLIED: &str = "Apply complete!";
 /// The advice on the last of several printed runs.
 pub fn run_example(example: &str, configuration: &Configuration, advisor: Advisor) -> Vec<Finding> {
     let digest: Digester = &|parts| {
-        use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
         let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(parts);
         format!("{hash:016x}")
     };
     let (mut applied, mut advice) = (AppliedChanges::default(), Vec::new());
     for run in example.split_inclusive(APPLIED) {
-        let mut reader = Reader::new(Channel::Stdout);
-        reader.feed(run.as_bytes());
-        let reading = reader.finish();
+        let reading = read(run);
         let comparison = PlanComparison::new(&reading, &applied, digest);
         let returns = comparison.returns(configuration, true);
         advice = advise(&returns, &State::default(), configuration, advisor);
         applied.record(&comparison.planned, &reading, None, digest);
     }
     advice
+}
+
+fn read(output: &str) -> Reading {
+    let mut reader = Reader::new(Channel::Stdout);
+    reader.feed(output.as_bytes());
+    reader.finish()
 }
 
 #[cfg(test)]

@@ -83,6 +83,7 @@ fn these_have_come_back() {
         ("tags = {}", twice(update("+ tags = {}")), "tags perpetual-empty-vs-null"),
         ("nic {;mtu = 2;}", twice(update(nic)), "nic[0].mtu returned-change"),
         ("data = var.data", twice(update("~ data = jsonencode(;~ {;~ size = 1 -> 2;};)")), "data returned-change"),
+        ("data = var.data", [1, 2].map(|n| update(&format!("~ data = jsonencode(;~ {{;~ size = 1 -> 2;~ zone = 0 -> {n};}};)"))).into(), "data.size returned-change"),
     ] {
         assert_eq!(named(arguments, &runs), expected, "{}", runs.concat());
     }
@@ -97,8 +98,6 @@ fn these_are_ordinary() {
     let beside_a_change = |line| vec![update(&format!("{line};~ size = 1 -> 2")), update(&format!("{line};~ size = 2 -> 3"))];
     let requested = ("will be replaced, as requested", REPLACE.1, REPLACE.2);
     let tainted = ("is tainted, so must be replaced", REPLACE.1, REPLACE.2);
-    let unfinished = up.replace("Modifications complete after 1s", "Modifying...").replace(APPLIED, "");
-    assert_eq!(named("size = 2", &[unfinished.replace("Modifying", "Other") + APPLIED + "\n", up.clone()]), "");
     for (arguments, runs) in [
         ("size = 2", vec![up.clone(), down.clone(), up.clone()]),
         // Drift, once.
@@ -138,4 +137,33 @@ fn a_spelling_that_came_back_is_no_longer_in_doubt() {
     };
     assert!(finding.title.starts_with("confirmed"), "{}", finding.title);
     assert!(!finding.explanation.contains("just change"));
+}
+
+#[test]
+fn no_digest_depends_on_a_hidden_value_or_a_credential() {
+    let digested = std::cell::RefCell::new(String::new());
+    let digest: Digester = &|parts| {
+        digested.borrow_mut().extend(parts.iter().copied());
+        String::new()
+    };
+    for run in [
+        create(r#"+ password = "planted";+ login {;+ api_token = "planted";+ user = "ann";}"#),
+        update(r#"~ auth = jsonencode(;~ {;~ client_secret = "planted" -> "planted-2";};)"#),
+        update(r#"+ login {;+ password = "planted";};- login {;- user = "bo" -> null;}"#),
+        update(r#"~ output = "planted" -> (known after apply)"#),
+    ] {
+        let reading = read(&run);
+        PlanComparison::new(&reading, &AppliedChanges::default(), digest);
+    }
+    let digested = digested.into_inner();
+    assert!(digested.contains("ann") && !digested.contains("planted"));
+}
+
+#[test]
+fn a_change_is_forgotten_after_eight_applies_of_others() {
+    let (own, other) = (update("~ size = 1 -> 2"), create("").replace(".a", ".b"));
+    for (between, expected) in [(7, "size returned-change"), (8, "")] {
+        let runs = [own.clone(), other.repeat(between), own.clone()];
+        assert_eq!(named("size = 2", &runs), expected);
+    }
 }

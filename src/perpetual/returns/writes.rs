@@ -21,7 +21,8 @@ pub struct AttributeWrite {
     pub blocks: Vec<String>,
     /// One of those has no name to tell it from a block that the engine hides.
     pub is_in_nameless_block: bool,
-    is_in_document: bool,
+    /// Starts with a dot or a bracket. None outside a document.
+    path_in_document: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -77,11 +78,23 @@ impl AttributeWrite {
         self.place.contains(['.', '['])
     }
 
+    /// The same, with a path that goes on into its document.
+    pub fn as_part_of_document(&self) -> Self {
+        let mut part = self.clone();
+        part.attribute += self.path_in_document.as_deref().unwrap_or_default();
+        part
+    }
+
     fn step(&self, extend: impl Fn(&str) -> String) -> Self {
         let mut inner = self.clone();
         inner.place = extend(&self.place);
-        if !self.is_in_document {
-            inner.attribute = extend(&self.attribute);
+        match &self.path_in_document {
+            Some(_) => {
+                inner.path_in_document = Some(
+                    extend(&self.as_part_of_document().attribute).split_off(self.attribute.len()),
+                )
+            }
+            None => inner.attribute = extend(&self.attribute),
         }
         inner
     }
@@ -157,7 +170,7 @@ impl AttributeWrite {
             NodeValue::Object(nodes) | NodeValue::Block(nodes) => self.members(nodes, whole, found),
             NodeValue::List(nodes) => self.elements(&Vec::from_iter(nodes), whole, found),
             NodeValue::Json { inner, .. } => {
-                self.is_in_document = true;
+                self.path_in_document.get_or_insert_default();
                 match &inner[..] {
                     [document] => self.node(document, whole, found),
                     _ => self.elements(&Vec::from_iter(inner), whole, found),

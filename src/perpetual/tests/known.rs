@@ -12,6 +12,7 @@ pub fn known(plan: &Plan, configuration: &Configuration, earlier: &[Finding]) ->
         catalog: &Catalog::built_in(),
         context: &context(),
         earlier: earlier.iter().collect(),
+        returned: &[],
         redact: &redact,
     };
     known_diffs(plan, &witnesses)
