@@ -14,8 +14,8 @@ use crate::plan::State;
 use crate::policy::approach::Approach;
 use crate::report::history::{ChangeStore, PlanNotes};
 
-/// More than a person reads, and few enough to fit in the history.
-const MOST_SAVED_FINDINGS: usize = 200;
+/// More than a person reads. Each takes a search of the configuration.
+const MOST_NAMED: usize = 500;
 
 /// Notes the version of a local state, before the engine moves it on.
 pub fn start(run: &mut Run) {
@@ -44,6 +44,7 @@ pub fn in_printed_plan(run: &mut Run, reading: &Reading) -> Vec<Finding> {
     {
         let has_seen_all_applies = run.past.local_state.is_some();
         returns = comparison.returns(run.diagnostician().configuration(), has_seen_all_applies);
+        returns.truncate(MOST_NAMED);
     }
     let (advice, findings) = advise(run, &returns);
     let objects = comparison.planned;
@@ -65,7 +66,7 @@ fn advise(run: &mut Run, returns: &[ReturnedChange]) -> (Vec<Finding>, Vec<Findi
     let mut saved = Vec::new();
     if saved_file(run).is_some() {
         saved = (run.diagnostician()).advice_on_returns(returns, &state, false);
-        saved.truncate(MOST_SAVED_FINDINGS);
+        saved.truncate(MOST_NAMED);
     }
     let redacted = |finding| run.reporter.secrets.redactor.finding(finding);
     (advice, saved.iter().map(redacted).collect())

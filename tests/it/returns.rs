@@ -1,5 +1,10 @@
 //! Changes that were applied and have come back, and the ordinary ones that look like them.
 
+use std::fs;
+use std::path::Path;
+
+use walkdir::WalkDir;
+
 use crate::support::*;
 
 const BOX: &str = r#"
@@ -156,8 +161,8 @@ resource "terraform_data" "asked" {}
     assert_eq!([apply(1), apply(2)], [[""; 0]; 2]);
     let expected = "terraform_data.tagged input.Deployed unsettled-changing-function";
     assert_eq!(apply(3), [expected]);
-    for entry in walkdir::WalkDir::new(project.history_folder()) {
-        let text = std::fs::read(entry.unwrap().path()).unwrap_or_default();
+    for entry in WalkDir::new(project.history_folder()) {
+        let text = fs::read(entry.unwrap().path()).unwrap_or_default();
         let text = String::from_utf8_lossy(&text);
         assert!(!text.contains("planted"), "{text}");
         assert!(!text.contains("\"objects\"") || !text.contains("visible"));
@@ -173,5 +178,42 @@ fn a_delete_comes_back_with_an_older_state() {
     project.tfw("apply -auto-approve").run().exited(0);
     project.write("terraform.tfstate", older);
     let expected = ["terraform_data.box null returned-delete"];
+    assert_eq!(named(&project.tfw("plan").run()), expected);
+}
+
+#[test]
+fn fix_needs_no_run_to_have_named_what_came_back() {
+    let project = strayed(&Engine::any());
+    project.tfw("fix --unsafe --check").run().exited(0);
+    assert_eq!(named(&project.tfw("apply -auto-approve").run()), [""; 0]);
+    stray(&project);
+    project.tfw("fix --unsafe --write").run().exited(0);
+    assert!(project.read("main.tf").contains("ignore_changes = [input]"));
+}
+
+#[test]
+fn the_stored_digests_of_format_version_1_are_read() {
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/history-v1-changes");
+    let stored = |name| fs::read_to_string(fixture.join(name)).unwrap();
+    let project = Project::new(&Engine::any(), &stored("main.tf"));
+    project.write("terraform.tfstate", stored("state.json"));
+    let file = |start| {
+        let files = WalkDir::new(project.history_folder()).into_iter().flatten();
+        let mut files = files.filter(|f| f.file_name().to_string_lossy().starts_with(start));
+        files.next().unwrap().into_path()
+    };
+    assert_eq!(named(&project.tfw("plan").run()), [""; 0]);
+    let (salt, changes) = (file("salt"), file("salt").with_file_name("changes.json"));
+    fs::write(salt, stored("salt")).unwrap();
+    fs::write(&changes, stored("changes.json")).unwrap();
+    let expected = ["terraform_data.box input returned-change"];
+    assert_eq!(named(&project.tfw("plan").run()), expected);
+
+    // Damaged digests are as good as none.
+    fs::write(&changes, "{\"objects\": [").unwrap();
+    assert_eq!(named(&project.tfw("plan -out=saved").run()), [""; 0]);
+    fs::write(file("planned-"), stored("planned.json")).unwrap();
+    assert_eq!(named(&project.tfw("apply saved").run()), expected);
+    stray(&project);
     assert_eq!(named(&project.tfw("plan").run()), expected);
 }
