@@ -1,37 +1,12 @@
-//! The state lock: the calls that failed on it, and those that look at it and release it.
+//! The calls that look at the state lock and release it, and who else here may hold it.
 
-use std::ops::Range;
 use std::time::SystemTime;
 
 use serde_json::Value;
 
 use super::workdir::backend_in;
 use super::{Client, Flag, Selection};
-use crate::model::Diagnostic;
-use crate::process::{Finished, Neighbour, OutputMode, neighbours};
-
-/// An engine's failure to take or to release the lock.
-#[derive(Debug, Clone)]
-pub struct LockFailure {
-    pub error: Diagnostic,
-    /// When that engine dated its lock: after its start, and before it began to plan or apply.
-    pub dated: Range<SystemTime>,
-}
-
-impl LockFailure {
-    /// That of a call which has just ended. An engine that was killed or told twice to stop has
-    /// none: its providers may still be at work, and its lock is the warning of that.
-    pub(super) fn of(finished: &Finished, start: SystemTime) -> Option<Self> {
-        let reading = &finished.reading;
-        let mut errors = reading.diagnostics.iter().chain(&reading.unlock_notice);
-        let is_aborted = (errors.clone()).any(|error| error.summary == "operation canceled");
-        let error = errors.find(|error| error.is_lock_failure() || error.is_unlock_failure())?;
-        (!is_aborted && !finished.exit.was_killed()).then(|| Self {
-            error: error.clone(),
-            dated: start..reading.work_began.unwrap_or_else(SystemTime::now),
-        })
-    }
-}
+use crate::process::{Neighbour, OutputMode, neighbours};
 
 impl Client {
     /// Takes the lock and releases it, and changes nothing. An engine names a lock's holder only

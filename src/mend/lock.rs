@@ -6,7 +6,7 @@ use crate::catalog::Catalog;
 use crate::diagnose::{Diagnostician, EngineInfo};
 use crate::engine::{Client, LockFailure, Selection};
 use crate::parse::Reading;
-use crate::policy::own_lock::{self, Claim, Holder, LockFate, Locking, Machine, Ownership};
+use crate::policy::own_lock::{self, Claim, LockFate, Locking, Machine, Ownership, ShownLock};
 use crate::process::user_at_host;
 use crate::settings::Settings;
 
@@ -45,7 +45,8 @@ impl Release<'_> {
         }
         let has_held = failures.iter().any(|f| f.error.is_unlock_failure());
         let fate = match self.trail.claims.is_empty() {
-            true if has_held => LockFate::Taken,
+            true if has_held && ShownLock::of(&last.error).is_some() => LockFate::Taken,
+            true if has_held => LockFate::Lost,
             true => LockFate::Unproven(own_lock::look_alike(last, &self.machine())?),
             false => self.pursue(locking, has_held).await,
         };
@@ -149,7 +150,7 @@ impl Release<'_> {
         // The look may have left a lock of its own.
         self.add_claim(&failure, locking);
         *has_held |= failure.error.is_unlock_failure();
-        let holder = Holder::shown_by(&failure.error).ok_or(LockFate::Unknown)?;
+        let holder = ShownLock::of(&failure.error).ok_or(LockFate::Unknown)?;
         match own_lock::ownership(&holder, &self.trail.claims, &self.machine()) {
             Ownership::Own => Ok(holder.id),
             Ownership::Others => Err(LockFate::Taken),

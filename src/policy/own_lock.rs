@@ -46,14 +46,14 @@ impl Locking {
 
 /// The lock that an error shows.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Holder {
+pub struct ShownLock {
     pub id: String,
     /// Its `user@host` and its date. Older engines print their own in place of an http lock's.
     pub signature: Option<(String, SystemTime)>,
 }
 
-impl Holder {
-    pub fn shown_by(error: &Diagnostic) -> Option<Self> {
+impl ShownLock {
+    pub fn of(error: &Diagnostic) -> Option<Self> {
         let described = id_after(error, "Lock Info: ID: ");
         let id = id_after(error, "already locked: ID=").or(described.clone())?;
         let text = format!("{}\n{}", error.summary, error.detail);
@@ -97,7 +97,7 @@ pub enum Claim {
 /// broke down, and did not refuse.
 pub fn claim(failure: &LockFailure, locking: Locking, is_fault: bool) -> Option<Claim> {
     let LockFailure { error, dated } = failure;
-    let shown = Holder::shown_by(error);
+    let shown = ShownLock::of(error);
     if is_dispossessed(error) {
         return None;
     }
@@ -117,15 +117,25 @@ pub fn claim(failure: &LockFailure, locking: Locking, is_fault: bool) -> Option<
     }
 }
 
-/// Whether an unlock was refused because the lock is no longer the engine's.
-pub fn is_dispossessed(error: &Diagnostic) -> bool {
-    const SIGNS: [&str; 6] = [
+/// Whether an unlock failed because the backend held another lock, or none. Someone may then have
+/// broken the lock, and run beside the engine.
+fn is_dispossessed(error: &Diagnostic) -> bool {
+    const SIGNS: [&str; 15] = [
         "does not match",
         "lock id mismatch",
         "Error 412",
         "conditionNotMet",
         "response code 409",
         "response code 423",
+        "NoSuchKey",
+        "ObjectNotFound",
+        "Error 404",
+        "response code 404",
+        "object doesn't exist",
+        "already unlocked",
+        "no lock info found",
+        "unexpected end of JSON input",
+        "\"terraformlockid\" was empty",
     ];
     let words = words(error);
     error.is_unlock_failure() && SIGNS.iter().any(|sign| words.contains(sign))
@@ -146,7 +156,7 @@ pub enum Ownership {
     Unproven,
 }
 
-pub fn ownership(holder: &Holder, claims: &[Claim], machine: &Machine) -> Ownership {
+pub fn ownership(holder: &ShownLock, claims: &[Claim], machine: &Machine) -> Ownership {
     /// The error in a process's start time.
     const TICKS: Duration = Duration::from_millis(50);
     let judge = |claim: &Claim| match (claim, &holder.signature) {
@@ -170,14 +180,14 @@ pub fn ownership(holder: &Holder, claims: &[Claim], machine: &Machine) -> Owners
         .unwrap_or(Ownership::Others)
 }
 
-fn is_signed(holder: &Holder, machine: &Machine) -> bool {
+fn is_signed(holder: &ShownLock, machine: &Machine) -> bool {
     (holder.signature.as_ref()).is_some_and(|(who, _)| Some(who) == machine.user_at_host.as_ref())
 }
 
 /// The id of a lock that refused the engine and looks like its own. The backend's client repeats a
 /// request whose answer was lost, and is then refused just as a twin of this run would be.
 pub fn look_alike(failure: &LockFailure, machine: &Machine) -> Option<String> {
-    let holder = Holder::shown_by(&failure.error).filter(|_| failure.error.is_lock_failure())?;
+    let holder = ShownLock::of(&failure.error).filter(|_| failure.error.is_lock_failure())?;
     let claims = [Claim::Unanswered(failure.dated.clone())];
     (ownership(&holder, &claims, machine) == Ownership::Own).then_some(holder.id)
 }
@@ -217,6 +227,8 @@ pub enum LockFate {
     Gone,
     /// Another run holds the lock.
     Taken,
+    /// The backend said that the engine no longer held it.
+    Lost,
     /// The one with this id may be this run's or another's.
     Unproven(String),
     /// The one with this id is this run's, and the backend would not release it.

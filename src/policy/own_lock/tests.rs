@@ -39,6 +39,7 @@ fn only_an_own_id_or_an_unanswered_request_gives_a_claim() {
         (UNLOCK, info("a1", 25), Compared, false, None),
         (UNLOCK, "failed to retrieve lock info for lock ID \"a1\": 500".into(), Compared, false, named()),
         (UNLOCK, "unable to retrieve file".into(), Compared, false, unanswered()),
+        (UNLOCK, "unable to retrieve file: NoSuchKey".into(), Compared, false, None),
         (UNLOCK, own("Error 503"), Conditional, false, unanswered()),
         (UNLOCK, own("Error 412: conditionNotMet"), Conditional, false, None),
         (UNLOCK, "Unexpected HTTP response code 409".into(), Blind, false, None),
@@ -74,7 +75,7 @@ fn a_signature_counts_only_where_no_other_engine_could_have_made_it() {
         (unanswered(), None, Some(vec![]), Unproven),
     ] {
         let signature = signature.map(|(who, second)| (who.to_owned(), at(second)));
-        let holder = Holder { id: "a1".to_owned(), signature };
+        let holder = ShownLock { id: "a1".to_owned(), signature };
         let machine = Machine { user_at_host: Some("ci@runner".to_owned()), rival_starts: rivals };
         let found = ownership(&holder, std::slice::from_ref(&claim), &machine);
         assert_eq!(found, expected, "{claim:?} {holder:?} {machine:?}");

@@ -24,7 +24,9 @@ pub fn revise(run: &Run, errors: &mut [Finding]) {
             _ => continue,
         };
         let steps = match (fate, is_held) {
-            (LockFate::Unknown, _) | (LockFate::Gone | LockFate::Taken, true) => continue,
+            (LockFate::Unknown, _) | (LockFate::Gone | LockFate::Taken | LockFate::Lost, true) => {
+                continue;
+            }
             (LockFate::Unproven(_), true) => {
                 error.explanation += " This one may be this run's own, from a request whose answer \
                                       was lost. tfw cannot prove that, and leaves it.";
@@ -38,6 +40,9 @@ pub fn revise(run: &Run, errors: &mut [Finding]) {
                 "Leave that lock alone. If the two runs overlapped, plan once it is free."
                     .to_owned(),
             ],
+            (LockFate::Lost, _) => {
+                vec!["Find out whether another run overlapped this one, and then plan.".to_owned()]
+            }
             (LockFate::Unproven(id), _) => {
                 vec![format!("Only if no other run is active: {}.", unlock(id))]
             }
@@ -61,6 +66,9 @@ fn explanation(fate: &LockFate) -> String {
         LockFate::Gone => "The state lock is free, although its release gave an error.".to_owned(),
         LockFate::Taken => "This run's lock is gone, and another run holds the state. Either the \
                             release went through, or someone broke the lock while this run held it."
+            .to_owned(),
+        LockFate::Lost => "The backend says that this run no longer held the lock. Either an \
+                           earlier try at the release went through, or someone broke the lock."
             .to_owned(),
         LockFate::Unproven(id) => format!(
             "The state is still locked, as {id}. tfw cannot prove that this is this run's lock, \

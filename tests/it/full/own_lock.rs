@@ -81,13 +81,13 @@ fn a_lock_file_that_changed_hands_is_left(engine: &Engine) {
     );
     let lock = format!("json.load(s3.get_object({object})['Body'])");
     project.write(
-        "steal.py",
+        "thief.py",
         format!(
             "import boto3, json\ns3 = boto3.client('s3')\n\
              s3.put_object({object}, Body=json.dumps({lock} | {{'ID': '{OTHERS_LOCK}'}}))"
         ),
     );
-    let steal = format!("{} steal.py", tool("moto").join("bin/python").display());
+    let steal = add_thief(&project);
     let assert_left = || {
         let run = project.tfw("apply -auto-approve").slow().run();
         run.ended("failed").explained("another run holds the state");
@@ -95,12 +95,33 @@ fn a_lock_file_that_changed_hands_is_left(engine: &Engine) {
         unlock.run().exited(0);
     };
 
-    let provisioner = format!("provisioner \"local-exec\" {{ command = \"{steal}\" }}");
-    let thief = format!("resource \"terraform_data\" \"a\" {{\n{provisioner}\n}}");
-    project.write("thief.tf", thief);
     assert_left();
 
     project.before_each_call(&format!("[ $subcommand = force-unlock ] && {steal}"));
     aws.stage(Fault::before(r"DELETE \S+tflock", UNAVAILABLE));
     assert_left();
+}
+
+/// The lock is free in the end, but another run may have written the state meanwhile.
+#[apply(each_of)]
+#[engines(terraform_1_15_5, opentofu_1_11_5)]
+fn a_lock_that_someone_broke_still_fails_the_run(engine: &Engine) {
+    let (project, aws) = on_s3(engine, "dynamodb_table = \"locks\"");
+    let path = aws.url().replace("http://127.0.0.1:", "states/");
+    let key = format!("Key={{'LockID': {{'S': '{path}'}}}}");
+    let script =
+        format!("import boto3\nboto3.client('dynamodb').delete_item(TableName='locks', {key})");
+    project.write("thief.py", script);
+    add_thief(&project);
+    let run = project.tfw("apply -auto-approve").slow().run();
+    run.ended("failed").explained("no longer held the lock");
+}
+
+/// Has an apply run `thief.py`, and returns that command.
+fn add_thief(project: &Project) -> String {
+    let steal = format!("{} thief.py", tool("moto").join("bin/python").display());
+    let provisioner = format!("provisioner \"local-exec\" {{ command = \"{steal}\" }}");
+    let thief = format!("resource \"terraform_data\" \"a\" {{\n{provisioner}\n}}");
+    project.write("thief.tf", thief);
+    steal
 }
