@@ -6,6 +6,8 @@ mod candidates;
 mod holders;
 mod leads;
 mod remarks;
+#[cfg(test)]
+mod tests;
 mod verdict;
 
 use anyhow::{Context, Result, bail};

@@ -98,10 +98,7 @@ impl<'a> Holders<'a> {
         parts.flat_map(|part| &part.arguments).any(|keys| {
             let at = |all| text(argument_at(Side::plain(all), keys).value);
             let both = at(&other.attributes).zip(at(attributes));
-            // One may give a parent's name, and the other its ARN or link.
-            both.is_some_and(|(a, b)| {
-                !a.eq_ignore_ascii_case(b) && !is_long_for(a, b) && !is_long_for(b, a)
-            })
+            both.is_some_and(|(a, b)| !may_spell_out(a, b) && !may_spell_out(b, a))
         })
     }
 
@@ -140,6 +137,16 @@ impl Claimant {
             is_long_name(value) && is_long_name(&attributes[name]) && *value != attributes[name]
         })
     }
+}
+
+/// Whether `long` may be the same name in full: its ARN or link, or with its domain.
+fn may_spell_out(long: &str, short: &str) -> bool {
+    let (long, short) = (long.to_lowercase(), short.to_lowercase());
+    long.match_indices(&short).any(|(start, _)| {
+        let (before, after) = (&long[..start], &long[start + short.len()..]);
+        (before.is_empty() || before.ends_with([':', '/']))
+            && (after.is_empty() || after.starts_with([':', '.']))
+    })
 }
 
 /// Whether `long` is a path or an ARN that ends in `short`.
