@@ -253,6 +253,8 @@ pub enum NoRescue {
         "tfw left the backend alone, as it cannot rule out that another run has written there."
     )]
     PerhapsOthers,
+    #[error("tfw pushed it, but cannot confirm that: the backend now holds another state.")]
+    Overtaken,
     #[error("tfw cannot push an encrypted state.")]
     Encrypted,
     #[error("tfw tried to push it, and failed: {0}")]

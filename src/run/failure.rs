@@ -55,7 +55,7 @@ pub async fn decide(run: &mut Run<'_>, mut attempt: EndedAttempt) -> Result<Phas
             && has_begun_to_apply(run, reading, &errors, planned_against).await;
     let (mut evidence_gap, mut uncertain_creates) = (None, Vec::new());
     if has_begun_to_apply {
-        let taken = take_stock(run, reading, &errors, planned_against).await;
+        let taken = take_stock(run, reading, &errors, planned_against, is_rescued).await;
         evidence_gap = taken.err();
         origin::trace(run, &attempt, &mut errors);
         early::note_finished(run, &reading.steps);
@@ -162,8 +162,10 @@ async fn take_stock(
     reading: &Reading,
     errors: &[Finding],
     planned_against: Option<&State>,
+    is_rescued: bool,
 ) -> Result<(), Stop> {
     let mut state = match reading.state_not_saved {
+        _ if is_rescued => run.past.state.clone().context("the rescue left none"),
         true => (ErroredFile::find(&run.client.invocation)
             .context("the engine left no file of it"))
         .and_then(|file| file.read()),

@@ -115,7 +115,7 @@ struct Pushes {
     has_freed_lock: bool,
 }
 
-/// Pushes until the backend holds the state.
+/// Pushes until the backend holds the state, which a retry must then find there.
 async fn store(
     run: &mut Run<'_>,
     file: &ErroredFile,
@@ -146,10 +146,16 @@ async fn store(
                 .first()
                 .map_or("it did not arrive", headline)
                 .to_owned();
-            stored = pull(run, unsaved, &mut fault).await?;
+            stored = match pull(run, unsaved, &mut fault).await {
+                Err(NoRescue::PerhapsOthers) if errors.is_empty() => Err(NoRescue::Overtaken),
+                pulled => pulled,
+            }?;
         }
         match stored {
-            Some((Stored::TheSame, _)) => return Ok(pushes),
+            Some((Stored::TheSame, state)) => {
+                run.past.state = Some(state);
+                return Ok(pushes);
+            }
             Some(_) if is_hopeless => return Err(NoRescue::Failed(fault)),
             _ => {}
         }
@@ -226,7 +232,7 @@ fn describe(run: &Run, error: Option<&Diagnostic>, pushes: u32, is_removed: bool
 /// Replaces the advice to push the file, where that would do harm or cannot work.
 pub fn advise(run: &Run, failure: &NoRescue, errors: &mut [Finding]) {
     let steps = match failure {
-        NoRescue::PerhapsOthers => leftover::steps_to_merge(run),
+        NoRescue::PerhapsOthers | NoRescue::Overtaken => leftover::steps_to_merge(run),
         NoRescue::Encrypted => leftover::steps_to_decrypt(run),
         _ => return,
     };

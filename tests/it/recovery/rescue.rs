@@ -194,6 +194,27 @@ fn another_runs_state_is_never_overwritten(engine: &Engine) {
     );
 }
 
+/// It comes before tfw has checked its push, or before the retry's plan.
+#[test]
+fn a_run_that_follows_the_push_is_not_undone() {
+    each(
+        [
+            ("state pull", 2, "cannot confirm"),
+            ("plan", 1, "Someone else wrote"),
+        ],
+        |(command, number, said)| {
+            let (project, remote) = deployed(&Engine::any(), &[Refused(503)]);
+            remote.share(
+                &project,
+                &RELEASES.replace("input = var.release", "input = 7"),
+            );
+            project.other_applies_before(command, *number);
+            project.apply(Approval::Auto, "").exited(1).explained(said);
+            assert_eq!(remote.backend.state().input("terraform_data.kept"), 7);
+        },
+    );
+}
+
 #[apply(each_engine)]
 fn another_runs_first_state_is_never_overwritten(engine: &Engine) {
     each(["state pull", "state push"], |command| {
