@@ -255,6 +255,11 @@ pub enum NoRescue {
     PerhapsOthers,
     #[error("tfw pushed it, but cannot confirm that: the backend now holds another state.")]
     Overtaken,
+    #[error(
+        "tfw cannot push it: after a failed upload, the engine keeps this backend's workspace \
+         locked. Unlock it just before you push."
+    )]
+    KeptLocked,
     #[error("tfw cannot push an encrypted state.")]
     Encrypted,
     #[error("tfw tried to push it, and failed: {0}")]

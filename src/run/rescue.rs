@@ -38,6 +38,9 @@ pub async fn rescue(
     if file.encrypted_mark().is_some() {
         return Err(NoRescue::Encrypted);
     }
+    if run.client.workdir.is_remote() {
+        return Err(NoRescue::KeptLocked);
+    }
     let reading = &finished.reading;
     let (lost, others) = reading.diagnostics.iter().cloned().partition(loses_state);
     let lost: Vec<Diagnostic> = lost;

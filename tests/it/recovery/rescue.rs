@@ -288,6 +288,23 @@ fn a_file_from_before_the_run_is_never_pushed() {
 }
 
 #[test]
+fn nothing_is_pushed_to_a_workspace_that_the_engine_keeps_locked() {
+    let project = Project::new(&Engine::any(), RELEASES);
+    project.write(
+        ".terraform/terraform.tfstate",
+        r#"{"backend": {"type": "cloud"}}"#,
+    );
+    project.script_engine(
+        r#"echo '{"version": 4, "serial": 1, "lineage": "l", "resources": []}' > errored.tfstate
+printf 'Error: Failed to save state\n\nError saving state: 408 Request Timeout\n' >&2
+exit 1"#,
+    );
+    let run = project.apply(Approval::Auto, "");
+    run.because("state-not-saved").explained("Unlock it");
+    assert_eq!(project.count_calls("state"), 0);
+}
+
+#[test]
 fn an_interrupt_ends_the_back_off_and_leaves_the_file() {
     let (project, _remote) = deployed(&Engine::any(), &[Refused(503); 9]);
     let mut process = project.tfw("--max-delay 2m apply -auto-approve").spawn();
