@@ -26,7 +26,17 @@ pub fn start(run: &mut Run) {
 
 /// Notes the changes of a printed plan, and returns the advice on those that have come back.
 pub fn in_printed_plan(run: &mut Run, reading: &Reading) -> Vec<Finding> {
-    let invocation = &run.client.invocation;
+    let (invocation, selection) = (&run.client.invocation, &run.selection);
+    let is_empty = (reading.announcement.as_ref()).is_some_and(|plan| plan.changes.is_empty());
+    let is_whole =
+        selection.mode == Mode::Normal && selection.refreshes() && !selection.has_targets();
+    if let Some(history) = run
+        .history
+        .as_ref()
+        .filter(|_| is_empty && is_whole && !matches!(run.approach, Approach::Saved(_)))
+    {
+        history.note_plan_without_changes();
+    }
     let is_new_plan = reading.announcement.as_ref().is_some_and(|plan| {
         // Under `-json`, the apply of a file lists its changes again.
         let is_repeated = plan.from_json && run.approved.is_file();

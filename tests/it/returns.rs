@@ -217,3 +217,16 @@ fn the_stored_digests_of_format_version_1_are_read() {
     stray(&project);
     assert_eq!(named(&project.tfw("plan").run()), expected);
 }
+
+#[test]
+fn a_change_that_held_for_a_plan_must_come_back_twice() {
+    let project = strayed(&Engine::any());
+    for expected in [0, 0, 1] {
+        assert_eq!(
+            named(&project.tfw("apply -auto-approve").run()).len(),
+            expected
+        );
+        project.tfw("plan -detailed-exitcode").run().exited(0);
+        stray(&project);
+    }
+}

@@ -45,6 +45,9 @@ pub struct ObjectDigest {
     pub times: u8,
     /// The number of the apply.
     pub apply: u64,
+    /// A later plan had no changes at all.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_settled: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attributes: Vec<AttributeDigest>,
 }
@@ -141,6 +144,7 @@ impl ObjectDigest {
             id: None,
             times: 1,
             apply: 0,
+            has_settled: false,
             attributes: Vec::new(),
         }
     }

@@ -63,9 +63,11 @@ impl Judge<'_> {
     fn change<'a>(&self, repeat: &RepeatedChange<'a>) -> Option<ReturnedChange<'a>> {
         let change = repeat.change;
         let has_returned = match change.action {
-            Action::Create => !has_expired(change),
+            Action::Create => repeat.times > u8::from(repeat.had_settled) && !has_expired(change),
             // Mostly it takes another apply to put an object back into the state.
-            Action::Delete => repeat.times > u8::from(!self.has_seen_all_applies),
+            Action::Delete => {
+                repeat.times > u8::from(repeat.had_settled || !self.has_seen_all_applies)
+            }
             _ => return self.attributes(repeat),
         };
         has_returned.then_some(ReturnedChange {
@@ -97,7 +99,7 @@ impl Judge<'_> {
         let (mut written, mut computed, mut edited) = (Vec::new(), Vec::new(), HashSet::new());
         for each in causes {
             let is_spelling = spellings_of(&each.write).next().is_some();
-            if self.is_written_again(change, source, each, is_spelling) {
+            if self.is_written_again(repeat, source, each, is_spelling) {
                 written.push(each);
             } else if self.is_computed_afresh(change, source, each) {
                 computed.push(each);
@@ -136,12 +138,12 @@ impl Judge<'_> {
     /// configuration.
     fn is_written_again(
         &self,
-        change: &AnnouncedChange,
+        repeat: &RepeatedChange,
         source: Option<&ResourceBlock>,
         each: &RepeatedWrite,
         is_spelling: bool,
     ) -> bool {
-        let write = &each.write;
+        let (change, write) = (repeat.change, &each.write);
         let mut doubt = match &write.value {
             WrittenValue::Plain(..) => 0,
             WrittenValue::Elements { unknown, .. } => {
@@ -156,9 +158,10 @@ impl Judge<'_> {
         if write.is_in_nameless_block {
             doubt += hidden_rivals(change, source, write);
         }
-        // A value that strays once, and not to where it was before, is mere drift.
+        // A value that strays once is mere drift, unless it goes straight back to where it was.
         let is_removed_again = write.removes() && each.was_altered;
-        doubt += usize::from(!(each.has_same_start || is_spelling || is_removed_again));
+        let is_undone = each.has_same_start || is_spelling || is_removed_again;
+        doubt += usize::from(repeat.had_settled || !is_undone);
         usize::from(each.times) > doubt
             && (self.has_seen_all_applies || !is_only_stored(&change.address))
             && !NAMES.renewals.contains(&write.attribute)

@@ -27,6 +27,8 @@ pub(super) struct RepeatedChange<'a> {
     pub change: &'a AnnouncedChange,
     /// How many of that kind were applied in a row.
     pub times: u8,
+    /// The last one held for a while, so one return is mere drift.
+    pub had_settled: bool,
     /// All that an update writes, or what forces a replacement.
     pub writes: Vec<RepeatedWrite>,
 }
@@ -81,6 +83,7 @@ impl<'a> PlanComparison<'a> {
                 comparison.repeats.push(RepeatedChange {
                     change,
                     times,
+                    had_settled: last.is_some_and(|last| last.has_settled),
                     writes,
                 });
             }

@@ -14,6 +14,8 @@ use crate::perpetual::returns::{AppliedChanges, ObjectDigests, PlanComparison};
 use crate::plan::StateMark;
 
 const APPLIED: &str = "changes";
+/// This file is there from a plan with no changes until the next apply.
+const SETTLED: &str = "no-changes";
 /// Starts the name of a file `planned-ORDER-DIGEST.json`.
 const PLANNED: &str = "planned-";
 const MOST_PLANS: usize = 8;
@@ -31,6 +33,25 @@ pub struct PlanNotes {
     pub objects: ObjectDigests,
     /// The advice on changes that have come back, with no value in it.
     pub findings: Vec<Finding>,
+}
+
+impl History {
+    /// Notes that all that was applied has held. It reads nothing, since most runs come here.
+    pub fn note_plan_without_changes(&self) {
+        if self.has(APPLIED) && !self.has(SETTLED) {
+            let _ = self.save(SETTLED, &true);
+        }
+    }
+
+    fn has(&self, name: &str) -> bool {
+        (self.folder()).is_ok_and(|folder| folder.path().join(format!("{name}.json")).exists())
+    }
+
+    fn discard(&self, name: &str) {
+        if let Ok(folder) = self.folder() {
+            folder.remove(&format!("{name}.json"));
+        }
+    }
 }
 
 impl ChangeStore {
@@ -56,13 +77,12 @@ impl ChangeStore {
         if self.history.save(APPLIED, &applied).is_err() {
             self.forget();
         }
+        self.history.discard(SETTLED);
     }
 
     /// Drops what was applied. Digests that miss an apply would mislead.
     pub fn forget(&self) {
-        if let Ok(folder) = self.history.folder() {
-            folder.remove(&format!("{APPLIED}.json"));
-        }
+        self.history.discard(APPLIED);
     }
 
     pub fn keep_notes(&self, plan: &Path, notes: &PlanNotes) -> Option<()> {
@@ -86,7 +106,9 @@ impl ChangeStore {
     }
 
     fn applied(&self, state: Option<&StateMark>) -> AppliedChanges {
-        let applied: AppliedChanges = self.history.load(APPLIED).unwrap_or_default();
+        let mut applied: AppliedChanges = self.history.load(APPLIED).unwrap_or_default();
+        let has_settled = self.history.has(SETTLED);
+        (applied.objects.values_mut()).for_each(|object| object.has_settled |= has_settled);
         applied.as_of(state, &|parts| self.salt.digest(parts))
     }
 
