@@ -93,7 +93,7 @@ impl Judge<'_> {
             w.write.value != WrittenValue::Unknown || may_set(source, &w.write.attribute)
         };
         let mut causes = Vec::from_iter(repeat.writes.iter().filter(is_cause));
-        if change.action == Action::Update && !causes.iter().all(|w| w.write.swaps_empty_values()) {
+        if !causes.iter().all(|w| w.write.swaps_empty_values()) {
             causes.retain(|w| !w.write.swaps_empty_values());
         }
         let (mut written, mut computed, mut edited) = (Vec::new(), Vec::new(), HashSet::new());
@@ -109,7 +109,10 @@ impl Judge<'_> {
         }
         let is_whole = edited.is_empty();
         if !is_whole || !computed.is_empty() {
-            written.retain(|each| !may_come_along(source, each));
+            written.retain(|each| match edited.contains(&each.write.attribute) {
+                true => each.write.alters_plain_member(),
+                false => !may_come_along(source, each),
+            });
         }
         let mut differences = Vec::new();
         for RepeatedWrite { write, .. } in written.into_iter().chain(computed) {
@@ -262,15 +265,14 @@ fn has_expired(change: &AnnouncedChange) -> bool {
     })
 }
 
-/// Whether a provider may show this write in any update, without its being a cause of one.
+/// Whether a provider may show this write in any change, without its being a cause of one.
 fn may_come_along(source: Option<&ResourceBlock>, each: &RepeatedWrite) -> bool {
     let write = &each.write;
-    let is_doubtful = match write.value {
+    match write.value {
         WrittenValue::Elements { are_blocks, .. } if are_blocks => true,
         _ if write.removes() => !(each.has_same_start || write.is_nested()),
         _ => !may_set(source, &write.attribute),
-    };
-    is_doubtful && !write.forces_replacement
+    }
 }
 
 /// How many other blocks the same printed change could have been made to.

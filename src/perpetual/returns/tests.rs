@@ -122,6 +122,8 @@ fn these_are_ordinary() {
         ("", vec![rule(1), rule(2), rule(3)]),
         // What a provider shows in any update.
         ("size = 3", beside_a_change("+ tags = {}")),
+        ("data = var.data", [1, 2].map(|n| replace(&format!("~ data = jsonencode(;~ [;~ {{;- mounts = [];- protocol = \"tcp\";~ image = 0 -> {n};}},;] # forces replacement;)"))).into()),
+        ("data = var.data", [1, 2].map(|n| update(&format!("~ data = jsonencode(;~ {{;- mode = \"auto\";~ port = \"80\" -> 80;~ zone = 0 -> {n};}};)"))).into()),
         ("size = 3", beside_a_change("~ status = \"up\" -> \"pending\"")),
         ("size = 3", beside_a_change("- nic {;- mtu = 0 -> null;};+ nic {;+ id = (known after apply);}")),
     ] {

@@ -78,6 +78,24 @@ impl AttributeWrite {
         self.place.contains(['.', '['])
     }
 
+    /// Whether it gives another value to a member of a document, outside any list. An edit to a
+    /// document also shows all that the service had added to it, retyped or put in another order.
+    pub fn alters_plain_member(&self) -> bool {
+        let WrittenValue::Plain(old, new) = &self.value else {
+            return false;
+        };
+        let text = |value: &Value| value.to_string().trim_matches('"').to_lowercase();
+        let is_plain = |value: &Value| !(value.is_null() || value.is_array());
+        let mut path = self
+            .path_in_document
+            .iter()
+            .flat_map(|path| path.split('[').skip(1));
+        is_plain(old)
+            && is_plain(new)
+            && text(old) != text(new)
+            && path.all(|step| step.starts_with('"'))
+    }
+
     /// The same, with a path that goes on into its document.
     pub fn as_part_of_document(&self) -> Self {
         let mut part = self.clone();
