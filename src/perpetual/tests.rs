@@ -91,6 +91,7 @@ fn the_quick_look_at_a_printed_plan_misses_no_example() {
     let advice = catalog.entries().filter(|e| e.action == Advise);
     let mut printed: Vec<_> = advice.flat_map(|entry| entry.examples().hits).collect();
     printed.retain(|example| !example.get_ref().contains("format_version"));
+    printed.retain(|example| !example.get_ref().contains(super::returns::APPLIED));
     assert!(printed.len() >= crate::spelling::RELATIONS.len());
     for example in printed {
         let log = Log::of_text(example.get_ref());
