@@ -13,6 +13,7 @@ use crate::perpetual::{
     self, DiffCause, Ignorer, Problem, Proposal, Search, SourceRemedy, Witnesses,
 };
 use crate::report::Record;
+use crate::report::history::{AdvisedValues, History};
 use crate::source::{Readers, Splice};
 
 pub async fn end(trials: &mut Trials<'_>) -> Result<Vec<Remark>> {
@@ -37,12 +38,17 @@ fn problems<'a>(trials: &Trials<'a>) -> (Vec<Problem<'a>>, Vec<Withheld<'a>>) {
     let (plan, configuration, options) = (&trials.plan, trials.configuration, trials.fixer.options);
     let directory = trials.fixer.client.invocation.directory();
     let redact = |text: &str| trials.fixer.redactor.text(text);
+    let (settings, client) = (&trials.fixer.settings, &trials.fixer.client);
+    let history = History::open(settings, &client.invocation, &client.workdir);
+    let history = history.filter(|_| !trials.past.is_empty());
+    let advised = history.as_ref().and_then(AdvisedValues::of);
     let witnesses = Witnesses {
         configuration,
         catalog: &trials.diagnostician.catalog,
         context: &trials.diagnostician.context,
-        earlier: standing_advice(trials.past),
         returned: &trials.returned,
+        had_values: &|finding, values| advised.as_ref()?.were(finding, values),
+        earlier: standing_advice(trials.past),
         redact: &redact,
     };
     let diffs = perpetual::known_diffs(plan, &witnesses);
@@ -53,17 +59,16 @@ fn problems<'a>(trials: &Trials<'a>) -> (Vec<Problem<'a>>, Vec<Withheld<'a>>) {
             DiffCause::Spelling => {
                 let mut remedies = perpetual::remedies(&diff.finding, configuration, &readers);
                 (remedies.iter_mut()).for_each(|remedy| note_link(remedy, directory));
-                Some(Ok(remedies.into_iter().map(Proposal::from).collect()))
+                Some((remedies.into_iter().map(Proposal::from).collect(), None))
             }
             _ if diff.is_set_elsewhere() => ignorer.proposals(&diff),
             _ => None,
         };
-        let found = found.unwrap_or(Ok(Vec::new()));
-        let obstacle = found.as_ref().err().cloned();
+        let (proposals, obstacle) = found.unwrap_or_default();
         let is_allowed = |Proposal { remedy, .. }: &Proposal| {
             !remedy.touches_download() && (remedy.is_safe() || options.allow_unsafe)
         };
-        let (allowed, edits) = found.into_iter().flatten().partition(is_allowed);
+        let (allowed, edits) = proposals.into_iter().partition(is_allowed);
         (Problem::new(diff, allowed), Withheld { edits, obstacle })
     };
     diffs.into_iter().map(problem).unzip()

@@ -6,7 +6,6 @@ use crate::catalog::Finding;
 use crate::perpetual::{
     DiffCause, KnownDiff, NoEntry, Problem, Proof, Proposal, Rejection, Search,
 };
-use crate::plan::format_path;
 use crate::report::counted;
 
 pub struct FixSummary<'a> {
@@ -75,16 +74,24 @@ impl<'a> FixSummary<'a> {
             true => counted(solved.len(), "diff"),
             false => counted(solved.len(), "perpetual diff"),
         };
+        let outputs = self.search.moved_outputs.join(", ");
         let headline = match self.options.write {
+            true if !outputs.is_empty() => format!(
+                "fixed {diffs}. A new plan confirms it. The ignored values reach these outputs: {outputs}."
+            ),
             true => format!("fixed {diffs}. A new plan confirms it, and holds nothing new."),
             false => format!("found edits for {diffs}; add `--write` to make and check them."),
         };
         let lines = solved.iter().map(|(problem, _)| self.how_solved(problem));
         let mut remarks = vec![Remark::Done(list(&headline, lines))];
-        let ignores = |kept: &Proposal| kept.addition.is_some() && !kept.remedy.keeps_meaning;
-        if self.search.kept.iter().any(ignores) {
+        if self.search.kept.iter().any(Proposal::ignores) {
             let warning = "an `ignore_changes` entry also hides your own later edits to that \
                            value, in every instance of its block and every workspace.";
+            remarks.push(Remark::Open(warning.to_owned()));
+        }
+        if solved.iter().any(is_one_off) {
+            let warning = "what was seen once may be a change by hand. To undo it, apply without \
+                           its entry.";
             remarks.push(Remark::Open(warning.to_owned()));
         }
         remarks
@@ -95,12 +102,10 @@ impl<'a> FixSummary<'a> {
         let how = kept.map(|kept| kept.remedy.describe());
         let how = how.unwrap_or("ended by another of the edits".to_owned());
         let doubt = match problem.diff.proof {
-            Proof::Drift => {
-                "\n    tfw has seen this only once. If it was a change by hand that should be undone, apply instead."
-            }
+            Proof::Drift => " (seen once)",
             _ => "",
         };
-        format!("{}: {how}{doubt}", subject(&problem.diff))
+        format!("{}{doubt}: {how}", subject(&problem.diff))
     }
 }
 
@@ -143,7 +148,7 @@ fn why_open((problem, withheld): &ProblemCase) -> String {
     if edits().any(|remedy| remedy.touches_download()) {
         reasons.push("tfw does not edit a downloaded module".to_owned());
     }
-    if reasons.is_empty() {
+    if reasons.is_empty() || (withheld.obstacle.is_some() && withheld.edits.is_empty()) {
         reasons.push(why_no_edit(&problem.diff, withheld.obstacle.as_ref()));
     }
     format!(
@@ -159,6 +164,10 @@ fn why_no_edit(diff: &KnownDiff, obstacle: Option<&NoEntry>) -> String {
     match (obstacle, &diff.cause) {
         (Some(NoEntry::Hidden), _) => {
             "it may hold a secret, so tfw cannot tell it from an edit of yours".to_owned()
+        }
+        (Some(NoEntry::MaySettle), _) => {
+            "the last apply may have changed what it is computed from, so apply once more"
+                .to_owned()
         }
         (Some(NoEntry::Hides(entry, pending)), _) => {
             format!("ignoring `{entry}` would hide the change to {pending}; apply that first")
@@ -184,7 +193,7 @@ fn why_no_edit(diff: &KnownDiff, obstacle: Option<&NoEntry>) -> String {
         (None, DiffCause::Conflict) => {
             "two resources manage it, and either may be the one to keep".to_owned()
         }
-        _ if diff.paths.is_empty() => {
+        _ if diff.finding.attribute.is_none() => {
             "the plan shows no value that an edit could settle".to_owned()
         }
         _ if is_json => "tfw does not edit JSON".to_owned(),
@@ -202,8 +211,8 @@ fn source_of(cause: &DiffCause) -> String {
 }
 
 fn subject(diff: &KnownDiff) -> String {
-    match diff.paths.first() {
-        Some(path) => format!("{}.{}", diff.address, format_path(path)),
+    match &diff.finding.attribute {
+        Some(attribute) => format!("{}.{attribute}", diff.address),
         None => diff.address.clone(),
     }
 }

@@ -14,13 +14,17 @@ use super::remedies::SourceRemedy;
 use super::search::Proposal;
 use crate::model::{Action, Address, is_identifier};
 use crate::plan::{Change, Plan, Segment, Values, format_path};
-use crate::source::{Addition, Configuration, ResourceBlock, is_named_like_a_secret, spell};
+use crate::source::{
+    Addition, Configuration, ExprShape, ResourceBlock, is_named_like_a_secret, spell,
+};
 
 /// Why a value cannot be ignored.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum NoEntry {
     /// The value or its key may be a secret.
     Hidden,
+    /// It is computed from what the last apply may have changed, and has not been applied since.
+    MaySettle,
     /// It was seen once, and the entry would be this whole collection.
     TooWide(String),
     /// With the entry, and the pending change that it would hide.
@@ -95,8 +99,9 @@ impl<'a, 'p> Ignorer<'a, 'p> {
         }
     }
 
-    /// The edits for a value that is set elsewhere, best first. None if its block is not found.
-    pub fn proposals(&self, diff: &KnownDiff) -> Option<Result<Vec<Proposal<'a>>, NoEntry>> {
+    /// The edits for a value that is set elsewhere, best first, and why there are no more. None if
+    /// its block is not found.
+    pub fn proposals(&self, diff: &KnownDiff) -> Option<(Vec<Proposal<'a>>, Option<NoEntry>)> {
         let source = self.configuration.resource(&diff.address)?;
         let block = self.blocks.get(&key_of(&source)?)?;
         let change = block.instances.iter().find(|c| c.address == diff.address)?;
@@ -107,9 +112,14 @@ impl<'a, 'p> Ignorer<'a, 'p> {
             source,
             block,
         };
-        let Some((stored, _)) = (diff.values.as_ref()).filter(|_| self.may_write(&target)) else {
-            return Some(Err(NoEntry::Hidden));
+        let Some((stored, configured)) = (diff.values.as_ref()).filter(|_| self.may_write(&target))
+        else {
+            return Some((Vec::new(), Some(NoEntry::Hidden)));
         };
+        let is_untried = diff.proof == Proof::Stored && !diff.has_returned;
+        if is_untried && !configured.is_null() && target.reads_the_world() {
+            return Some((Vec::new(), Some(NoEntry::MaySettle)));
+        }
         let value = target.value(stored).filter(|_| {
             let written = format!("{} = {}", format_path(target.path), spell(stored));
             (self.redact)(&written) == written
@@ -123,8 +133,7 @@ impl<'a, 'p> Ignorer<'a, 'p> {
                 Err(why) => obstacle = obstacle.or(Some(why)),
             }
         }
-        let obstacle = obstacle.filter(|_| proposals.is_empty());
-        Some(obstacle.map_or(Ok(proposals), Err))
+        Some((proposals, obstacle))
     }
 
     fn may_write(&self, target: &IgnoreTarget) -> bool {
@@ -182,6 +191,16 @@ impl<'a, 't> IgnoreTarget<'a, 't> {
         proposal.remedy.keeps_meaning = true;
         proposal.remedy.shared.take_if(|_| !self.source.is_reused());
         Some(proposal)
+    }
+
+    /// Whether its expression reads another object or a file.
+    fn reads_the_world(&self) -> bool {
+        let setting = self.source.setting(self.path, None);
+        let mut parts = setting.into_iter().flat_map(|s| s.place.ingredients());
+        parts.any(|part| match part.shape() {
+            ExprShape::Call(name) => name.contains("file"),
+            shape => matches!(shape, ExprShape::Reference { .. }),
+        })
     }
 
     /// The narrowest first.

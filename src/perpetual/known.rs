@@ -10,11 +10,12 @@ use super::causes::{CauseFinder, DiffCause};
 use super::comparison::{self, AttributeDiff, DiffKind};
 use super::map_entries;
 use super::remedies::point_at_source;
+use super::returns::{is_only_stored, names_a_trigger};
 use super::subject::{self, Advisor};
 use crate::catalog::{Catalog, Context, Finding};
 use crate::model::{Action, Address};
 use crate::plan::{Change, Plan, Segment, format_path, parse_path};
-use crate::source::Configuration;
+use crate::source::{Configuration, names_a_credential};
 use crate::spelling::relation;
 
 #[derive(Debug, Clone)]
@@ -26,6 +27,8 @@ pub struct KnownDiff {
     pub values: Option<(Value, Value)>,
     pub cause: DiffCause,
     pub proof: Proof,
+    /// This very change was applied, and has come back.
+    pub has_returned: bool,
     pub finding: Finding,
 }
 
@@ -44,15 +47,19 @@ pub enum Proof {
     DriftAgain,
 }
 
+/// Whether the old and the new value of a finding that has lost them were these, if that is known.
+type ValueRecall<'w> = &'w dyn Fn(&Finding, [&str; 2]) -> Option<[bool; 2]>;
+
 /// What there is to go by, beside the plan.
 pub struct Witnesses<'w> {
     pub configuration: &'w Configuration,
     pub catalog: &'w Catalog,
     pub context: &'w Context,
+    /// The advice on this plan's changes that were applied and have come back.
+    pub returned: &'w [Finding],
     /// What earlier runs advised about objects that no later run has changed.
     pub earlier: Vec<&'w Finding>,
-    /// The advice on what was applied and is back in this very plan.
-    pub returned: &'w [Finding],
+    pub had_values: ValueRecall<'w>,
     /// Masks secrets, as was done to `earlier`.
     pub redact: &'w dyn Fn(&str) -> String,
 }
@@ -76,8 +83,8 @@ pub fn known_diffs(plan: &Plan, witnesses: &Witnesses) -> Vec<KnownDiff> {
             change,
             drift: drift.get(&change.address).copied(),
             spelt: spelt.extract_if(.., |finding| is_own(finding)).collect(),
-            earlier: (witnesses.earlier.iter().copied().filter(|f| is_own(f))).collect(),
             returned: witnesses.returned.iter().filter(|f| is_own(f)).collect(),
+            earlier: (witnesses.earlier.iter().copied().filter(|f| is_own(f))).collect(),
             witnesses,
         };
         for diff in case.diffs(&finder) {
@@ -87,11 +94,28 @@ pub fn known_diffs(plan: &Plan, witnesses: &Witnesses) -> Vec<KnownDiff> {
             }
         }
     }
+    for diff in known
+        .iter_mut()
+        .filter(|diff| fires_a_trigger(diff, &followers))
+    {
+        diff.proof = Proof::Trigger;
+    }
     add_followers(&mut known, followers);
     let mut findings: Vec<_> = known.iter().map(|diff| diff.finding.clone()).collect();
     point_at_source(&mut findings, configuration);
     let located = |(diff, finding)| KnownDiff { finding, ..diff };
     known.into_iter().zip(findings).map(located).collect()
+}
+
+/// Whether an object that lives in the state alone is new in every run so that another is replaced.
+fn fires_a_trigger(diff: &KnownDiff, followers: &[KnownDiff]) -> bool {
+    let is_triggered = |follower: &KnownDiff| {
+        follows(follower, diff)
+            && (follower.finding.attribute.as_deref()).is_none_or(names_a_trigger)
+    };
+    matches!(diff.cause, DiffCause::ChangingFunction(_))
+        && is_only_stored(&diff.address)
+        && followers.iter().any(is_triggered)
 }
 
 /// A change that follows another is as perpetual, or as intended, as that one is.
@@ -102,23 +126,23 @@ fn add_followers(known: &mut Vec<KnownDiff>, mut followers: Vec<KnownDiff>) {
         if leader.proof == Proof::Drift {
             continue;
         }
-        let (module, resource) = place_of(&leader.address);
-        let (module, cause) = (module.to_owned(), DiffCause::Follows(resource.to_owned()));
         let proof = match leader.proof {
             Proof::Trigger => Proof::Trigger,
             _ => Proof::Plan,
         };
-        // A module may be passed its caller's resources.
-        let follows = |d: &mut KnownDiff| d.cause == cause && d.address.starts_with(&module);
-        known.extend((followers.extract_if(.., follows)).map(|diff| KnownDiff { proof, ..diff }));
+        let found = Vec::from_iter(followers.extract_if(.., |diff| follows(diff, leader)));
+        known.extend(found.into_iter().map(|diff| KnownDiff { proof, ..diff }));
     }
 }
 
-/// The module's part of an address, and the resource's without its key.
-fn place_of(address: &str) -> (&str, &str) {
-    let resource = Address::new(address).resource();
-    let module = address.rsplit_once(resource).map(|(module, _)| module);
-    (module.unwrap_or_default(), resource)
+/// The leader may be in a module that calls the follower's, and passes it a value.
+fn follows(follower: &KnownDiff, leader: &KnownDiff) -> bool {
+    let DiffCause::Follows(resource) = &follower.cause else {
+        return false;
+    };
+    let module = leader.address.rsplit_once(resource);
+    Address::new(&leader.address).resource() == resource
+        && module.is_some_and(|(module, _)| follower.address.starts_with(module))
 }
 
 /// One change, and what is known of its object.
@@ -127,8 +151,8 @@ struct ChangeCase<'c> {
     drift: Option<&'c Change>,
     /// The advice on its values that are two spellings of one.
     spelt: Vec<Finding>,
-    earlier: Vec<&'c Finding>,
     returned: Vec<&'c Finding>,
+    earlier: Vec<&'c Finding>,
     witnesses: &'c Witnesses<'c>,
 }
 
@@ -145,6 +169,13 @@ impl ChangeCase<'_> {
             (!source.as_ref().is_some_and(|s| s.sets(&name))).then_some(name.len())
         });
         comparison::without_noise(&mut differences);
+        let mut firsts: Vec<AttributeDiff> = Vec::new();
+        for difference in differences {
+            if !firsts.iter().any(|first| is_twin(first, &difference)) {
+                firsts.push(difference);
+            }
+        }
+        let differences = firsts;
         let known = |difference: &AttributeDiff| {
             let attribute = Some(format_path(&difference.path));
             let is_spelt = self.spelt.iter().any(|f| f.attribute == attribute);
@@ -171,6 +202,17 @@ impl ChangeCase<'_> {
             let whole = finder.whole(change, source.as_ref());
             diffs.extend(whole.and_then(|(cause, finding)| self.whole(cause, finding)));
         }
+        // A printed plan may show a part of a value, such as one key of a JSON document.
+        for finding in &self.returned {
+            let path = parse_path(finding.attribute.as_deref().unwrap_or_default());
+            let is_named = |diff: &KnownDiff| {
+                diff.paths.is_empty() || diff.paths.iter().any(|own| is_along(own, &path))
+            };
+            if !diffs.iter().any(is_named) {
+                let (cause, finding) = (DiffCause::Unexplained, (*finding).clone());
+                diffs.push(self.diff(Vec::new(), cause, Proof::Stored, finding));
+            }
+        }
         diffs
     }
 
@@ -182,16 +224,14 @@ impl ChangeCase<'_> {
         mut new: Finding,
     ) -> Option<KnownDiff> {
         let difference = all.first()?;
-        let naming = |each| {
-            self.return_naming(each)
-                .or_else(|| self.earlier_naming(each))
-        };
-        let earlier = all.iter().copied().find_map(naming);
+        let returned = all.iter().find_map(|each| self.return_of(each));
+        let earlier = returned.or_else(|| all.iter().find_map(|each| self.earlier_naming(each)));
+        let attribute = format_path(&difference.path);
         let (cause, proof) = match (cause, earlier) {
             (cause @ (DiffCause::ChangingFunction(_) | DiffCause::Follows(_)), _) => {
                 let is_function = matches!(cause, DiffCause::ChangingFunction(_));
                 match earlier {
-                    _ if is_function && is_trigger(&difference.path) => (cause, Proof::Trigger),
+                    _ if is_function && names_a_trigger(&attribute) => (cause, Proof::Trigger),
                     Some(_) if !is_function => (cause, Proof::Stored),
                     _ => (cause, Proof::Plan),
                 }
@@ -204,14 +244,23 @@ impl ChangeCase<'_> {
             (_, None) if self.is_foreign(difference) => (DiffCause::Unexplained, Proof::Drift),
             (_, None) => return None,
         };
-        // Only that run can say what it saw.
-        if let Some(earlier) = earlier.filter(|earlier| earlier.pattern == new.pattern) {
-            new.explanation.clone_from(&earlier.explanation);
+        // Only that finding can say what was seen.
+        let is_no_worse =
+            |seen: &&Finding| seen.pattern == new.pattern || cause == DiffCause::Unexplained;
+        if let Some(seen) = earlier.filter(is_no_worse) {
+            new.pattern.clone_from(&seen.pattern);
+            new.title.clone_from(&seen.title);
+            new.explanation.clone_from(&seen.explanation);
+            new.next_steps.clone_from(&seen.next_steps);
         }
         let paths = all.iter().map(|each| each.path.clone()).collect();
-        let values = (difference.values.clone()).filter(|(_, new)| self.is_public(new));
+        // The history keeps no digest of a credential, so only the refresh can rule out an edit.
+        let is_checked = !names_a_credential(&attribute) || self.is_foreign(difference);
+        let values =
+            (difference.values.clone()).filter(|(_, new)| is_checked && self.is_public(new));
         Some(KnownDiff {
             values,
+            has_returned: returned.is_some(),
             ..self.diff(paths, cause, proof, new)
         })
     }
@@ -221,9 +270,8 @@ impl ChangeCase<'_> {
         let is_gone = self.drift.is_some_and(|d| d.action == Action::Delete);
         let proof = match cause {
             DiffCause::Conflict if is_gone => Proof::Plan,
-            _ if (self.returned.iter().chain(&self.earlier)).any(|f| f.summary == summary) => {
-                Proof::Stored
-            }
+            _ if !self.returned.is_empty() => return None,
+            _ if self.earlier.iter().any(|f| f.summary == summary) => Proof::Stored,
             DiffCause::Follows(_) => Proof::Plan,
             _ => return None,
         };
@@ -241,42 +289,73 @@ impl ChangeCase<'_> {
             address: self.change.address.clone(),
             paths,
             values: None,
+            has_returned: false,
             cause,
             proof,
             finding,
         }
     }
 
-    /// The finding that this difference, or a value that holds it, has come back.
-    fn return_naming(&self, difference: &AttributeDiff) -> Option<&Finding> {
-        let holds_it = |path: &str| difference.path.starts_with(&parse_path(path));
-        (self.returned.iter().copied()).find(|f| f.attribute.as_deref().is_some_and(holds_it))
+    /// The finding that this very difference has come back.
+    fn return_of(&self, difference: &AttributeDiff) -> Option<&Finding> {
+        self.returned.iter().copied().find(|finding| {
+            let path = parse_path(finding.attribute.as_deref().unwrap_or_default());
+            // An index may mean another block, which only the values can rule out.
+            let has_index = path.iter().any(|step| matches!(step, Segment::Index(_)));
+            let is_plain = !path.is_empty() && (!has_index || finding.new_value.is_none());
+            (is_plain && difference.path.starts_with(&path)) || self.names(finding, difference)
+        })
     }
 
-    /// The earlier finding about this very difference. Another configured value is an edit since
-    /// then, and so is another stored one, unless the refresh brought it.
     fn earlier_naming(&self, difference: &AttributeDiff) -> Option<&Finding> {
-        let is_about_it = |finding: &Finding| {
-            let path = parse_path(finding.attribute.as_ref()?);
-            let rest = difference.path.strip_prefix(&path[..])?;
-            let values = difference.values.as_ref();
-            let Some((stored, configured)) = values.filter(|(_, new)| self.is_public(new)) else {
-                return Some(rest.is_empty());
-            };
-            let [old, new] = [&finding.old_value, &finding.new_value].map(|text| {
-                let whole: Value = text.as_ref()?.parse().ok()?;
-                let part = rest
-                    .iter()
-                    .try_fold(&whole, |value, step| step.select(value));
-                Some(part.cloned().unwrap_or_default())
-            });
-            let masked = (self.witnesses.redact)(&stored.to_string());
-            let is_as_stored = old == masked.parse().ok();
-            let was_there = rest.is_empty() || old.is_some_and(|old| !old.is_null());
-            let is_same = is_as_stored || (was_there && self.has_drifted(&difference.path));
-            Some(is_same && new.as_ref() == Some(configured))
+        (self.earlier.iter().copied()).find(|finding| self.names(finding, difference))
+    }
+
+    /// Whether a finding is about this very difference. Another configured value is an edit since
+    /// then, and so is another stored one, unless the refresh brought it.
+    fn names(&self, finding: &Finding, difference: &AttributeDiff) -> bool {
+        let path = parse_path(finding.attribute.as_deref().unwrap_or_default());
+        let rest = difference.path.get(path.len()..);
+        let Some(rest) = rest.filter(|_| !path.is_empty() && is_along(&path, &difference.path))
+        else {
+            return false;
         };
-        (self.earlier.iter().copied()).find(|finding| is_about_it(finding) == Some(true))
+        let values = difference.values.as_ref();
+        let Some((stored, configured)) = values.filter(|(_, new)| self.is_public(new)) else {
+            return path == difference.path;
+        };
+        let masked = |value: &Value| (self.witnesses.redact)(&value.to_string());
+        let [old, new] = [&finding.old_value, &finding.new_value].map(|text| {
+            let whole: Value = text.as_ref()?.parse().ok()?;
+            let part = (rest.iter()).try_fold(&whole, |value, step| step.select(value));
+            Some(part.cloned().unwrap_or_default())
+        });
+        let in_record = old.zip(new).map(|(old, new)| {
+            let was_there = rest.is_empty() || !old.is_null();
+            [
+                old.to_string() == masked(stored),
+                was_there && new == *configured,
+            ]
+        });
+        let in_history = || {
+            let values = self.change.values.as_ref()?;
+            let [old, new] = match rest {
+                [] => [stored, configured],
+                _ => [values.before(), values.after()].map(|side| side.at(&path).value),
+            };
+            let [is_old, is_new] =
+                (self.witnesses.had_values)(finding, [&masked(old), &masked(new)])?;
+            // A map that has changed since may have gained this entry.
+            Some([is_old, is_new && (is_old || rest.is_empty())])
+        };
+        let is_here = difference.path.starts_with(&path);
+        match in_record.or_else(in_history) {
+            Some([is_old, is_new]) => {
+                is_new && (is_old || is_here && self.has_drifted(&difference.path))
+            }
+            None if path != difference.path => false,
+            None => self.is_foreign(difference) || names_a_credential(&format_path(&path)),
+        }
     }
 
     /// What the last apply left at this path, if the refresh found something else.
@@ -311,9 +390,14 @@ fn is_twin(difference: &AttributeDiff, other: &AttributeDiff) -> bool {
         (&difference.path[..], &other.path[..]),
         ([map, key @ Segment::Key(_)], [other_map, other_key]) if map != other_map && key == other_key
     );
-    is_alike && difference.values.is_some() && difference.values == other.values
+    let stored = [difference, other].map(|each| each.values.as_ref().map(|(stored, _)| stored));
+    let is_same = difference.values == other.values || stored[0].is_some_and(|v| !v.is_null());
+    is_alike && stored[0].is_some() && stored[0] == stored[1] && is_same
 }
 
-fn is_trigger(path: &[Segment]) -> bool {
-    matches!(path.first(), Some(Segment::Key(name)) if name.contains("trigger") || name == "keepers")
+/// Whether one path starts the other. A printed plan counts only the blocks that it shows, so any
+/// index may stand for another.
+fn is_along(a: &[Segment], b: &[Segment]) -> bool {
+    (a.iter().zip(b))
+        .all(|pair| pair.0 == pair.1 || matches!(pair, (Segment::Index(_), Segment::Index(_))))
 }

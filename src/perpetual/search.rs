@@ -49,6 +49,8 @@ pub enum Rejection {
 pub struct Search<'a> {
     pub problems: Vec<Problem<'a>>,
     pub kept: Vec<Proposal<'a>>,
+    /// The outputs that read an ignored value, and so are to take what it is now.
+    pub moved_outputs: Vec<String>,
     /// The plan with the kept edits.
     baseline: Plan,
     /// The edits on trial are the last batch.
@@ -62,6 +64,13 @@ impl<'a> From<SourceRemedy<'a>> for Proposal<'a> {
             addition: None,
             spares: Vec::new(),
         }
+    }
+}
+
+impl Proposal<'_> {
+    /// Whether it adds to `ignore_changes`.
+    pub fn ignores(&self) -> bool {
+        self.addition.is_some() && !self.remedy.keeps_meaning
     }
 }
 
@@ -99,6 +108,7 @@ impl<'a> Search<'a> {
         Self {
             problems,
             kept: Vec::new(),
+            moved_outputs: Vec::new(),
             baseline,
             batches: Vec::new(),
         }
@@ -126,6 +136,7 @@ impl<'a> Search<'a> {
 
     pub fn adds_nothing(&self, plan: &Plan) -> bool {
         added_change(&self.baseline, plan).is_none()
+            && added_outputs(&self.baseline, plan).is_empty()
     }
 
     /// Judges trials by a plan of the kept edits that was made where they are.
@@ -149,6 +160,13 @@ impl<'a> Search<'a> {
         };
         if let Some(address) = added_change(&self.baseline, &plan) {
             return self.narrow(batch, Rejection::AddsChange(address));
+        }
+        let outputs = added_outputs(&self.baseline, &plan);
+        if let Some(name) = outputs
+            .first()
+            .filter(|_| !batch.iter().all(Proposal::ignores))
+        {
+            return self.narrow(batch, Rejection::AddsChange(format!("output.{name}")));
         }
         let changes = by_object(&plan);
         let mut spared = batch.iter().flat_map(|proposal| &proposal.spares);
@@ -174,6 +192,7 @@ impl<'a> Search<'a> {
             problem.is_solved = had_it && !problem.shows_in(&changes);
         }
         self.kept.extend(useful);
+        self.moved_outputs.extend(outputs);
         self.baseline = plan;
     }
 
@@ -260,7 +279,7 @@ fn differs(changes: &ByObject, address: &str, path: &[Segment]) -> bool {
     change.is_some_and(|change| map_entries::all(change).iter().any(|d| d.path == path))
 }
 
-/// The first thing that `new` does and `old` does not.
+/// The first object to which `new` does something that `old` does not.
 fn added_change(old: &Plan, new: &Plan) -> Option<String> {
     let (before, after) = (by_object(old), by_object(new));
     let added = new.changes.iter().find(|change| {
@@ -272,12 +291,14 @@ fn added_change(old: &Plan, new: &Plan) -> Option<String> {
         let is_gone = |change: &&Change| !after.contains_key(&(&*change.address, None));
         (old.pending().filter(|c| c.action == Action::Create)).find(is_gone)
     };
-    let output = || {
-        let mut names = new.changed_outputs.iter();
-        let name = names.find(|name| !old.changed_outputs.contains(name))?;
-        Some(format!("output.{name}"))
-    };
-    (added.or_else(dropped).map(|c| c.address.clone())).or_else(output)
+    added.or_else(dropped).map(|change| change.address.clone())
+}
+
+fn added_outputs(old: &Plan, new: &Plan) -> Vec<String> {
+    let names = new.changed_outputs.iter().cloned();
+    names
+        .filter(|name| !old.changed_outputs.contains(name))
+        .collect()
 }
 
 /// Wherever the two plan different values, `new` leaves the stored value alone.

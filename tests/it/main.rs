@@ -6,6 +6,7 @@ mod drop_in;
 mod full;
 mod history;
 mod install;
+mod known_diffs;
 mod known_errors;
 mod patterns;
 mod perpetual;

@@ -14,6 +14,7 @@ pub use advice::advise;
 pub use digests::{AppliedChanges, Digester, ObjectDigests};
 pub use judge::ReturnedChange;
 pub use repeats::PlanComparison;
+pub use words::{is_only_stored, names_a_trigger};
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 

@@ -11,8 +11,9 @@ pub fn known(plan: &Plan, configuration: &Configuration, earlier: &[Finding]) ->
         configuration,
         catalog: &Catalog::built_in(),
         context: &context(),
-        earlier: earlier.iter().collect(),
         returned: &[],
+        had_values: &|_, _| None,
+        earlier: earlier.iter().collect(),
         redact: &redact,
     };
     known_diffs(plan, &witnesses)
@@ -45,8 +46,8 @@ fn outcome(objects: &[ObjectCase], named: &[ObjectCase], will_prove: bool) -> Ve
     let short = |p: &Proposal| p.remedy.title.split('`').nth(1).unwrap().to_owned();
     let kind = |p: &Proposal| if p.remedy.is_safe() { "set " } else { "" };
     let words = |diff| match ignorer.proposals(diff).unwrap() {
-        Ok(all) => Vec::from_iter(all.iter().map(|p| kind(p).to_owned() + &short(p))).join(" | "),
-        Err(obstacle) => format!("{obstacle:?}"),
+        (all, Some(obstacle)) if all.is_empty() => format!("{obstacle:?}"),
+        (all, _) => Vec::from_iter(all.iter().map(|p| kind(p).to_owned() + &short(p))).join(" | "),
     };
     diffs.iter().map(words).collect()
 }
@@ -102,9 +103,9 @@ fn a_value_is_written_only_if_the_service_gave_it_to_every_instance_in_an_apply(
     assert_eq!(after_apply(&[drifted]), ["tier"]);
     let secret = (
         "t.n",
-        ["a".into(), "a".into(), Value::Null].map(|v| json!({"token": v})),
+        ["a".into(), "a".into(), Value::Null].map(|v| json!({"key": v, "token": v})),
     );
-    assert_eq!(after_apply(&[secret]), ["token"]);
+    assert_eq!(after_apply(&[secret]), ["key", "Hidden"]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! One run as the history keeps it. Its JSON is a stored format: fields are added, and never renamed
 //! or removed.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::time::SystemTime;
 
@@ -32,6 +33,9 @@ pub struct PastRun<R = Record> {
     /// Whether parts of the record were left out for its size.
     #[serde(default)]
     pub is_shortened: bool,
+    /// Of the old and the new value in each piece of advice, by the digest of its attribute.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub value_digests: BTreeMap<String, [String; 2]>,
     pub record: R,
 }
 
@@ -77,6 +81,7 @@ impl PastRun {
             command_line: redactor.command(&start.command_line),
             workspace: start.workspace,
             is_shortened: false,
+            value_digests: BTreeMap::new(),
             record: without_values(record, state),
         };
         if run.command == "import" {
@@ -108,6 +113,7 @@ impl PastRun {
             command_line: Redactor::default().command(&stored.command_line),
             workspace: printable(&stored.workspace),
             is_shortened: stored.is_shortened,
+            value_digests: stored.value_digests,
             record,
         })
     }

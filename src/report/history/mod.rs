@@ -3,6 +3,7 @@
 //! Nothing here locks, waits or syncs. Each file is written whole and then renamed, so runs that
 //! share a history need not know of each other.
 
+mod advised;
 mod changes;
 mod entry;
 mod folder;
@@ -21,6 +22,7 @@ use serde::de::DeserializeOwned;
 use super::Record;
 use crate::engine::{Invocation, Workdir};
 use crate::settings::Settings;
+pub use advised::AdvisedValues;
 pub use changes::{ChangeStore, PlanNotes};
 pub use entry::{PastRun, RunStart};
 use folder::OwnFolder;

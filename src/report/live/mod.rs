@@ -8,7 +8,7 @@ mod secrets;
 
 use std::path::Path;
 
-use super::history::{History, PastRun, RunStart};
+use super::history::{AdvisedValues, History, PastRun, RunStart};
 use super::publish::is_news;
 use super::{Console, directory_in_repository, publish};
 use crate::engine::Client;
@@ -77,8 +77,12 @@ impl Reporter {
             }
         }
         if let Some(history) = history {
+            let run = PastRun {
+                value_digests: AdvisedValues::digests(&record, &history),
+                ..PastRun::new(self.start, record, redactor, state)
+            };
             // A history that cannot be written is no news of this run's.
-            let _ = history.add(PastRun::new(self.start, record, redactor, state));
+            let _ = history.add(run);
         }
     }
 }

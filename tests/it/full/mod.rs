@@ -13,6 +13,7 @@ mod early;
 mod engine_features;
 mod harm;
 mod history;
+mod ignoring;
 mod kubernetes;
 mod old_engines;
 mod own_lock;

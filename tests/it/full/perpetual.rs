@@ -72,6 +72,13 @@ fn a_repeated_default_tag_and_both_turns_of_a_fight_are_named() {
         ];
         assert_eq!(patterns(&run), expected);
     }
+    let fix = project
+        .tfw("--history off fix --unsafe --check")
+        .slow()
+        .run();
+    fix.exited(0)
+        .said("no edit for 2 perpetual diffs")
+        .said(rule);
 }
 
 #[apply(each_engine)]
@@ -87,6 +94,11 @@ fn a_shared_file_a_timestamp_and_an_overdue_rotation_are_named(engine: &Engine) 
         "time_rotating.expired unsettled-rotation-overdue",
     ];
     assert_eq!(patterns(&run), expected);
+    let fix = project.tfw("fix --unsafe --check").run();
+    fix.exited(0).said("no edit for 3 perpetual diffs");
+    for pattern in ["shared-file", "changing-function", "rotation-overdue"] {
+        fix.said(pattern);
+    }
 }
 
 #[apply(each_of)]
