@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{LazyLock, OnceLock};
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::model::Address;
 use crate::plan::{Change, Plan, Side};
@@ -58,6 +58,7 @@ struct Facts {
     import_suffix: BTreeMap<String, String>,
     import_id: Option<ImportIds>,
     scope: BTreeMap<String, Vec<ScopeSource>>,
+    found_by: Vec<IdentityPart>,
     grants_access: bool,
     ready_at_once: bool,
     holds_name: bool,
@@ -154,6 +155,37 @@ impl TypeFacts {
             }
         }
         ids
+    }
+
+    /// The arguments with which the data source of the same name finds this planned object, if the
+    /// type has one and they are all known and open.
+    pub fn lookup_arguments(
+        &self,
+        resource_type: &str,
+        planned: Side,
+    ) -> Option<Map<String, Value>> {
+        let says = |facts: &Facts| !facts.found_by.is_empty();
+        let facts = most_specific(self.rules(resource_type), resource_type, says).pop()?;
+        let mut all = Map::new();
+        for part in &facts.found_by {
+            let mut arguments =
+                (part.arguments.iter()).map(|keys| (keys, argument_at(planned, keys)));
+            match arguments.find(|(_, side)| !side.value.is_null()) {
+                None if part.is_optional => {}
+                Some((keys, side)) if !side.holds_sensitive() && !side.holds_unknown() => {
+                    all.insert(keys.last()?.clone(), side.value.clone());
+                }
+                _ => return None,
+            }
+        }
+        Some(all)
+    }
+
+    /// The import id of what that data source found.
+    pub fn id_of_found(&self, resource_type: &str, found: Side) -> Option<String> {
+        let own = ImportId::parse("{id}").ok();
+        let mut forms = self.id_forms(resource_type).iter().take(1).chain(&own);
+        forms.find_map(|form| form.fill(found, &ScopeValues::new()))
     }
 
     fn id_forms(&self, resource_type: &str) -> &[ImportId] {

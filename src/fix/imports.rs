@@ -5,6 +5,7 @@ mod blame;
 mod candidates;
 mod holders;
 mod leads;
+mod lookups;
 mod remarks;
 #[cfg(test)]
 mod tests;
@@ -91,6 +92,27 @@ fn next<'l>(trials: &Trials, candidates: &Candidates<'l>) -> Vec<Import<'l>> {
     candidates.next(&trials.plan, trials.configuration, types, redactor)
 }
 
+/// Asks the provider for each object that has no id left to try, once.
+async fn look_up<'a>(
+    trials: &mut Trials<'a>,
+    candidates: &mut Candidates<'_>,
+    file: &'a SourceFile,
+) -> Result<()> {
+    let (types, ready) = (
+        trials.diagnostician.catalog.types(),
+        next(trials, candidates),
+    );
+    let due = candidates.due(&trials.plan, trials.configuration, types);
+    let is_stuck = |address: &&str| {
+        !candidates.found.contains_key(address) && !ready.iter().any(|i| i.lead.address == *address)
+    };
+    let stuck = due.into_iter().map(|(lead, _)| lead.address.as_str());
+    let stuck = Vec::from_iter(stuck.filter(is_stuck));
+    let mut found = lookups::find(trials, &stuck, file).await?;
+    (candidates.found).extend(stuck.into_iter().map(|at| (at, found.remove(at))));
+    Ok(())
+}
+
 /// Takes each best id on trust, unless another address has it or wants it.
 fn assume(trials: &Trials, candidates: &mut Candidates, state: &State) {
     let mut holders = Holders::new(state, &trials.plan, trials.diagnostician.catalog.types());
@@ -123,6 +145,7 @@ async fn prove<'a>(
 ) -> Result<()> {
     let mut halves = Vec::new();
     loop {
+        look_up(trials, candidates, file).await?;
         let mut batch = (halves.pop()).unwrap_or_else(|| next(trials, candidates));
         if batch.is_empty() {
             return Ok(());

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::{load, pattern, with_team};
 use crate::catalog::TypeFacts;
 use crate::catalog::folder::PatternFolder;
+use crate::plan::{Plan, Values};
 
 #[test]
 fn a_name_is_held_unless_an_argument_frees_it() {
@@ -173,7 +174,7 @@ fn topic_ids(settings: Value, has_own_role: bool, secret: Value) -> Vec<String> 
             "variables": {"open": {}, "closed": {"sensitive": true}},
             "resources": [block("aws_iam_role.other", "aws.other"), block("aws_iam_role.own", "aws")],
             "module_calls": {"m": {"module": {"resources": [block("aws_sns_topic.t", "aws")]}}}}}});
-    let plan = crate::plan::Plan::parse(plan.to_string().as_bytes()).unwrap();
+    let plan = Plan::parse(plan.to_string().as_bytes()).unwrap();
     TypeFacts::built_in().import_ids(&plan.changes[0], &plan, "")
 }
 
@@ -190,6 +191,26 @@ fn the_scope_of_an_id_comes_from_the_same_provider_and_from_nothing_secret() {
         "allowed_account_ids": {"constant_value": ["222222222222", "333333333333"]}});
     let expected = ["222222222222", "333333333333"].map(|a| format!("arn:aws:sns:us-east-1:{a}:n"));
     assert_eq!(topic_ids(settings, false, json!({})), expected);
+}
+
+#[test]
+fn an_object_is_looked_up_only_by_arguments_that_are_known_and_open() {
+    let lookup = |after, after_sensitive| {
+        let values = Values {
+            after,
+            after_sensitive,
+            ..Values::default()
+        };
+        let found = TypeFacts::built_in().lookup_arguments("aws_security_group", values.after());
+        found.map(Value::from)
+    };
+    let named = json!({"name": "web", "vpc_id": null, "description": "d"});
+    assert_eq!(
+        lookup(named.clone(), json!({})),
+        Some(json!({"name": "web"}))
+    );
+    assert_eq!(lookup(named, json!({"name": true})), None);
+    assert_eq!(lookup(json!({"vpc_id": "vpc-1"}), json!({})), None);
 }
 
 #[test]

@@ -48,7 +48,7 @@ impl TryFrom<toml::Value> for ImportIds {
 }
 
 impl ImportId {
-    fn parse(text: &str) -> Result<Self, String> {
+    pub fn parse(text: &str) -> Result<Self, String> {
         let (mut slots, mut rest) = (Vec::new(), text);
         while let Some((before, inside)) = rest.split_once('{') {
             let (slot, after) = inside.split_once('}').ok_or("a `{` is not closed")?;

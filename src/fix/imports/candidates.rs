@@ -15,6 +15,8 @@ pub struct Candidates<'a> {
     /// The leads whose address the plan creates.
     open: Vec<&'a Lead>,
     tried: HashMap<&'a str, Vec<String>>,
+    /// The id that a data source gave for each address that was looked up.
+    pub found: HashMap<&'a str, Option<String>>,
     pub adopted: Vec<(Import<'a>, Mismatch)>,
     /// By address. The id is empty where none was tried.
     pub declined: BTreeMap<&'a str, (Import<'a>, Declined)>,
@@ -26,6 +28,7 @@ impl<'a> Candidates<'a> {
         let mut candidates = Self {
             open: Vec::new(),
             tried: HashMap::new(),
+            found: HashMap::new(),
             adopted: Vec::new(),
             declined: BTreeMap::new(),
         };
@@ -53,15 +56,13 @@ impl<'a> Candidates<'a> {
         self.open.is_empty()
     }
 
-    /// The next id of each lead that has one. `plan` has the imports kept so far, and so may know
-    /// ids that were unknown before.
-    pub fn next(
+    /// The leads to look for now, each with its create.
+    pub fn due<'p>(
         &self,
-        plan: &Plan,
+        plan: &'p Plan,
         configuration: &Configuration,
         types: &TypeFacts,
-        redactor: &Redactor,
-    ) -> Vec<Import<'a>> {
+    ) -> Vec<(&'a Lead, &'p Change)> {
         let changes = by_address(plan);
         let created = plan.pending().filter(|change| change.action.creates());
         let created = Addresses::new(created.map(|change| change.address.as_str()));
@@ -79,24 +80,41 @@ impl<'a> Candidates<'a> {
                 && (configuration.trace(address, &NothingKnown::default()))
                     .is_some_and(|trace| !trace.inputs().any(is_awaited))
         };
-        let next = |&lead: &&'a Lead| {
+        let due = |&lead: &&'a Lead| {
+            let create =
+                (changes.get(lead.address.as_str())).filter(|c| c.action == Action::Create)?;
+            (lead.error.is_some() || is_worth_a_look(&lead.address)).then_some((lead, *create))
+        };
+        self.open.iter().filter_map(due).collect()
+    }
+
+    /// The next id of each lead that has one. `plan` has the imports kept so far, and so may know
+    /// ids that were unknown before.
+    pub fn next(
+        &self,
+        plan: &Plan,
+        configuration: &Configuration,
+        types: &TypeFacts,
+        redactor: &Redactor,
+    ) -> Vec<Import<'a>> {
+        let next = |(lead, change): (&'a Lead, &Change)| {
             let address = lead.address.as_str();
-            let change = changes
-                .get(address)
-                .filter(|c| c.action == Action::Create)?;
-            if lead.error.is_none() && !is_worth_a_look(address) {
-                return None;
-            }
             let planned = types.import_ids(change, plan, lead.error.as_deref().unwrap_or_default());
             let tried = self.tried.get(address);
-            let id = planned.into_iter().chain(lead.id.clone()).find(|id| {
-                redactor.text(id) == *id
-                    && !id.contains(Redactor::MASK)
-                    && !tried.is_some_and(|tried| tried.contains(id))
-            })?;
+            let found = self.found.get(address).cloned().flatten();
+            let id = planned
+                .into_iter()
+                .chain(lead.id.clone())
+                .chain(found)
+                .find(|id| {
+                    redactor.text(id) == *id
+                        && !id.contains(Redactor::MASK)
+                        && !tried.is_some_and(|tried| tried.contains(id))
+                })?;
             Some(Import { lead, id })
         };
-        self.open.iter().filter_map(next).collect()
+        let due = self.due(plan, configuration, types);
+        due.into_iter().filter_map(next).collect()
     }
 
     pub fn adopt(&mut self, import: Import<'a>, mismatch: Mismatch) {

@@ -3,6 +3,7 @@
 
 mod adopt;
 mod adopt_aws;
+mod adopt_share;
 mod advice;
 mod auto_init;
 mod aws;

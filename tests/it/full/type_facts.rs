@@ -59,7 +59,7 @@ const COVERAGE: &[(&str, usize)] = &[
 fn every_fact_names_types_and_arguments_that_its_provider_has() {
     let entries = entries();
     let providers: BTreeSet<_> = entries.keys().map(|name| provider(name)).collect();
-    let schemas = schemas(&providers);
+    let (schemas, data_sources) = schemas(&providers);
 
     let mut mistakes = Vec::new();
     for (name, entry) in &entries {
@@ -67,6 +67,17 @@ fn every_fact_names_types_and_arguments_that_its_provider_has() {
         let is_checked = !name.starts_with('*') && !NOT_PINNED.contains(&provider(name));
         let covered = schemas.iter().filter(|(kind, _)| covers(name, kind));
         let covered: Vec<_> = covered.map(|(_, block)| block.fields()).collect();
+        let filters = data_sources
+            .get(name)
+            .map(Block::fields)
+            .unwrap_or_default();
+        let is_filter = |key| filters.iter().any(|own| own.path == key && own.is_settable);
+        let lookups = entry
+            .found_by
+            .iter()
+            .flat_map(|part| part.trim_end_matches('?').split('|'));
+        let wrong = lookups.filter(|path| !is_filter(path.rsplit('.').next().unwrap()));
+        mistakes.extend(wrong.map(|path| format!("{name}: its data source takes no `{path}`")));
         match (covered.is_empty(), is_exempt) {
             (true, false) if is_checked => mistakes.push(format!("{name}: no such type")),
             (false, true) => mistakes.push(format!("{name}: needs no exemption")),
@@ -102,6 +113,7 @@ struct Entry {
     identified_by: Vec<String>,
     import_id: Option<toml::Value>,
     scope: toml::Table,
+    found_by: Vec<String>,
     freed_by: toml::Table,
     protected_by: toml::Table,
     repeats_work_if: toml::Table,
@@ -114,7 +126,7 @@ impl Entry {
         let has_anywhere =
             |name: &str| (fields.iter()).any(|field| field.path.rsplit('.').next() == Some(name));
 
-        let parts = self.identified_by.iter();
+        let parts = self.identified_by.iter().chain(&self.found_by);
         let arguments = parts.flat_map(|part| part.trim_end_matches('?').split('|'));
         let arguments = arguments.filter(move |path| !at(path).any(|field| field.is_settable));
 
@@ -134,7 +146,7 @@ impl Entry {
         let marks = marks.chain(reruns.filter(move |name| !is_in_identity(name)));
         let marks = marks.filter(move |name| !has_anywhere(name));
 
-        (arguments.map(|path| format!("`{path}` in identified_by is not an argument")))
+        (arguments.map(|path| format!("`{path}` is not an argument")))
             .chain(id_parts.map(|path| format!("`{path}` in import_id is missing or sensitive")))
             .chain(marks.map(|name| format!("`{name}` is not an attribute")))
             .collect()
@@ -168,8 +180,8 @@ fn covers(name: &str, kind: &str) -> bool {
     }
 }
 
-/// Every resource type of those of `providers` that are pinned, each at its newest pin.
-fn schemas(providers: &BTreeSet<&str>) -> BTreeMap<String, Block> {
+/// Every resource type and data source of those of `providers` that are pinned, each at its newest pin.
+fn schemas(providers: &BTreeSet<&str>) -> (BTreeMap<String, Block>, BTreeMap<String, Block>) {
     #[derive(Deserialize)]
     struct Output {
         provider_schemas: BTreeMap<String, Provider>,
@@ -177,6 +189,8 @@ fn schemas(providers: &BTreeSet<&str>) -> BTreeMap<String, Block> {
     #[derive(Deserialize)]
     struct Provider {
         resource_schemas: BTreeMap<String, Nested>,
+        #[serde(default)]
+        data_source_schemas: BTreeMap<String, Nested>,
     }
 
     let mut pins: Vec<(&str, semver::Version)> = include_str!("../../tools/fetch")
@@ -189,17 +203,20 @@ fn schemas(providers: &BTreeSet<&str>) -> BTreeMap<String, Block> {
     pins.sort();
     let newest = BTreeMap::from_iter(pins);
 
-    let mut schemas = BTreeMap::new();
+    let (mut schemas, mut data_sources) = (BTreeMap::new(), BTreeMap::new());
     // One at a time, to spare memory.
     for (name, version) in newest {
         let project = Project::new(&Engine::any(), &format!("provider \"{name}\" {{}}"))
             .with_providers(&[&format!("{name}-{version}")]);
         let run = project.bare("providers schema -json").run();
         let output: Output = serde_json::from_str(&run.exited(0).stdout).unwrap();
-        let kinds = (output.provider_schemas.into_values()).flat_map(|one| one.resource_schemas);
-        schemas.extend(kinds.map(|(kind, schema)| (kind, schema.block)));
+        let block = |(kind, schema): (String, Nested)| (kind, schema.block);
+        for provider in output.provider_schemas.into_values() {
+            schemas.extend(provider.resource_schemas.into_iter().map(block));
+            data_sources.extend(provider.data_source_schemas.into_iter().map(block));
+        }
     }
-    schemas
+    (schemas, data_sources)
 }
 
 #[derive(Default, Deserialize)]

@@ -1,9 +1,6 @@
-variable "replicas" {
-  default = 2
-}
-
 variable "password" {
-  default = "planted-first-password"
+  default   = "planted-of-ours"
+  sensitive = true
 }
 
 locals {
@@ -57,7 +54,7 @@ resource "kubernetes_deployment_v1" "web" {
     namespace = local.namespace
   }
   spec {
-    replicas = var.replicas
+    replicas = 2
     selector {
       match_labels = { app = "web" }
     }
