@@ -29,7 +29,10 @@ fn check(folder: Option<&Path>, settings: &Settings) -> Result<u8> {
         "there is no .tfw/patterns folder here or above\n\
          Name the folder to check, or see `tfw patterns check --help` for how to write a pattern.",
     )?;
-    let checked = check_folder(folder, crate::perpetual::run_example)?;
+    let checked = check_folder(folder, |example, advisor| {
+        let perpetual = crate::perpetual::run_example(example, advisor)?;
+        Ok([perpetual, crate::twins::run_example(example, advisor)].concat())
+    })?;
     ensure!(
         checked.patterns + checked.types + checked.mistakes.len() > 0,
         "there is no *.toml file in {}\nSee `tfw patterns check --help` for how to write a pattern.",

@@ -15,6 +15,7 @@ use crate::perpetual;
 use crate::perpetual::returns::{self, ReturnedChange};
 use crate::plan::{Plan, State};
 use crate::source::{Configuration, locked_versions};
+use crate::twins::{self, Turnover, Twins};
 
 const OPENTOFU: &str = "tofu";
 
@@ -96,6 +97,14 @@ impl Diagnostician {
         let changes = &reading.value_changes;
         let advice = perpetual::in_printed_plan(changes, &self.catalog, &self.context);
         self.located(advice)
+    }
+
+    pub fn advice_on_twins(&self, turnover: Turnover) -> Vec<Finding> {
+        if !turnover.may_hold_twins() {
+            return Vec::new();
+        }
+        let twins = Twins::among(turnover, self.configuration()).likely();
+        self.located(twins::advise(&twins, &self.catalog, &self.context))
     }
 
     pub fn advice_after_apply(&self, plan: &Plan) -> Vec<Finding> {

@@ -19,6 +19,7 @@ use crate::policy::uncertain_create;
 use crate::report::inputs::redactor_for_explaining;
 use crate::report::{Record, Verdict};
 use crate::settings::Settings;
+use crate::twins::Turnover;
 
 pub fn explain_log(log: &Log, settings: &Settings, directory: &Path) -> Result<Record> {
     let reading = &log.reading;
@@ -41,6 +42,9 @@ pub fn explain_log(log: &Log, settings: &Settings, directory: &Path) -> Result<R
     let stop = absolute_stop(unrescued.as_ref().unwrap_or(reading), None, false)
         .or(incurable.filter(|_| has_errors));
     findings.extend(diagnostician.advice_on_printed_plan(reading));
+    for plan in &log.destructive_plans {
+        findings.extend(diagnostician.advice_on_twins(Turnover::printed(plan)));
+    }
     let mut record = Record {
         verdict: match &stop {
             Some(_) => Verdict::Stop,
@@ -96,7 +100,8 @@ pub fn explain_plan(plan: &Plan, settings: &Settings, directory: &Path) -> Resul
     let is_opentofu = providers.any(|name| name.starts_with("registry.opentofu.org/"));
     let engine = EngineInfo::new(is_opentofu, plan.engine_version.clone());
     let diagnostician = Diagnostician::new(Catalog::load(settings)?, &engine, directory);
-    let advice = perpetual::in_plan(plan, &diagnostician.catalog, &diagnostician.context);
+    let mut advice = perpetual::in_plan(plan, &diagnostician.catalog, &diagnostician.context);
+    advice.extend(diagnostician.advice_on_twins(Turnover::planned(plan)));
     let mut redactor = redactor_for_explaining(directory);
     redactor.hide_plan(plan);
     Ok(redactor.record(record_of(diagnostician.located(advice), engine)))

@@ -5,6 +5,7 @@ mod diffs;
 mod fixer;
 mod imports;
 mod last_variables;
+mod moves;
 mod patch;
 mod remark;
 mod returned;
@@ -17,6 +18,7 @@ use crate::catalog::Catalog;
 use crate::diagnose::{Diagnostician, EngineInfo};
 use crate::engine::{Client, Engine, Invocation, NewPlan, NotFound, PlanFailure, Selection};
 use crate::perpetual::{SourceRemedy, revisions};
+use crate::plan::Plan;
 use crate::report::{Console, Record, Redactor, hide_inputs, text};
 use crate::settings::Settings;
 use crate::source::{Configuration, SourceFile, rewrite};
@@ -80,6 +82,7 @@ impl Fixer {
         let inputs = workdir.fingerprint(invocation);
         let configuration = Configuration::load(&directory);
         let imports_file = SourceFile::for_new_blocks(&directory, "imports");
+        let moved_file = SourceFile::for_new_blocks(&directory, "moved");
         let plan = self.plan("planning").await;
         let version = (plan.as_ref().ok()).and_then(|new| new.plan.engine_version.clone());
         let engine = EngineInfo::new(self.client.is_opentofu, version);
@@ -87,14 +90,26 @@ impl Fixer {
         if let Err(failure) = &plan {
             self.initialise(failure, &diagnostician).await?;
         }
-        let NewPlan { plan, printed, .. } =
-            plan.map_err(|failure| self.explain(failure, &diagnostician))?;
-        let returned = self.returned_changes(&printed, &diagnostician);
+        let (plan, returned, blocked) = match plan {
+            Ok(NewPlan { plan, printed, .. }) => {
+                (plan, self.returned_changes(&printed, &diagnostician), None)
+            }
+            Err(failure) if moves::may_cure(&failure) => {
+                (Plan::default(), Vec::new(), Some(failure))
+            }
+            Err(failure) => return Err(self.explain(failure, &diagnostician)),
+        };
 
         let mut trials = Trials::new(self, &configuration, &diagnostician, past, plan, &inputs);
         trials.returned = returned;
+        let moves = moves::keep_objects(&mut trials, moved_file.as_ref(), blocked.is_some()).await;
+        if let Some(failure) = blocked.filter(|_| trials.kept.is_empty()) {
+            let fixer = trials.fixer;
+            (moves.iter().flatten()).for_each(|it| it.tell(&mut fixer.console, &fixer.redactor));
+            return Err(fixer.explain(failure, &diagnostician));
+        }
         let stages = async {
-            let mut remarks = Vec::new();
+            let mut remarks = moves?;
             remarks.extend(imports::adopt(&mut trials, imports_file.as_ref()).await?);
             remarks.extend(diffs::end(&mut trials).await?);
             trials.require_proofs_to_hold().map(|()| remarks)

@@ -12,9 +12,9 @@ use super::router::UnitRouter;
 use super::terragrunt::{TerragruntCall, TerragruntLines};
 use super::unit::ParsedUnit;
 use crate::model::Diagnostic;
-use crate::parse::Reading;
 use crate::parse::collector::Collector;
 use crate::parse::lines::LineSplitter;
+use crate::parse::{Announcement, Reading};
 
 const BUFFER_BYTES: usize = 64 * 1024;
 /// The most lines that are taken as a whole for a piece of an error.
@@ -33,6 +33,8 @@ pub struct Log {
     pub perhaps_cured: Vec<usize>,
     /// For each error, how Terragrunt ran the engine. Empty if the log is not Terragrunt's.
     pub calls: Vec<Option<TerragruntCall>>,
+    /// The printed plans that destroy something, and that the log does not go on to apply.
+    pub destructive_plans: Vec<Announcement>,
     /// The JSON of each plan, as far as it goes.
     pub documents: Vec<String>,
     /// A short paste that holds no error by its shape. It counts as one if a pattern knows it.
@@ -91,6 +93,7 @@ impl Log {
                 false => errors.append(&mut unit.errors),
             }
             collector.reading.steps.append(&mut unit.steps);
+            log.destructive_plans.extend(unit.destructive_plan.take());
             if is_fragment {
                 (log.fragments).extend(unit.fragments.drain(..).map(|error| error.diagnostic));
             }

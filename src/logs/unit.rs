@@ -11,7 +11,7 @@ use super::error_end::EndFinder;
 use super::pasted_error::{self, Likelihood};
 use super::plan_excerpt::{self, ExcerptScanner};
 use super::trailers::is_trailer;
-use crate::parse::ApplyStep;
+use crate::model::Action;
 use crate::parse::collector::{Collector, NumberedError};
 use crate::parse::errors::block::{Edge, ErrorBlock, split_edge};
 use crate::parse::errors::openings::after_label;
@@ -21,6 +21,7 @@ use crate::parse::indented_json::IndentedJson;
 use crate::parse::lines::Line;
 use crate::parse::run::{EngineWork, Message, RunParser};
 use crate::parse::text::indentation;
+use crate::parse::{Announcement, ApplyStep};
 
 /// What `validate -json` starts with, and an event that `jq` has indented.
 const FIRST_KEYS: [&str; 3] = ["\"format_version\"", "\"valid\"", "\"@level\""];
@@ -50,6 +51,8 @@ pub struct ParsedUnit {
     /// The steps of the last run.
     pub steps: Vec<ApplyStep>,
     pub has_plan: bool,
+    /// The plan of the last run, if it destroys something and was not applied.
+    pub destructive_plan: Option<Announcement>,
     pub cures: CureTracker,
 }
 
@@ -293,6 +296,10 @@ impl UnitReader {
         let mut run = run.finish(collector);
         self.result.has_plan |= run.announcement.is_some() && !is_shortened;
         self.result.errors.append(&mut run.errors);
+        let destroys =
+            |plan: &Announcement| plan.changes.iter().any(|c| c.action == Action::Delete);
+        self.result.destructive_plan =
+            (run.announcement).filter(|plan| run.steps.is_empty() && destroys(plan));
         self.result.steps = run.steps;
     }
 }

@@ -43,6 +43,10 @@ impl PhaseTracker {
         matches!(self.phase, EnginePhase::PlanFailed | EnginePhase::Applying)
     }
 
+    pub fn unapplied_plan(&self) -> Option<&Announcement> {
+        (self.has_whole_plan && self.steps.is_empty()).then_some(&self.announcement)
+    }
+
     pub fn record(&mut self, progress: &ProgressLine, limits: &mut Limits) {
         let operation = match progress.event {
             ProgressEvent::Refreshing if self.phase == EnginePhase::Unknown => {

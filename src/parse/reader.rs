@@ -1,6 +1,5 @@
 //! Reads one pipe of a running engine.
 
-use super::Reading;
 use super::collector::Collector;
 use super::errors::raw::RawError;
 use super::indented_json::IndentedJson;
@@ -8,6 +7,7 @@ use super::lines::{Line, LineSplitter};
 use super::run::{Message, RunParser};
 use super::text::indentation;
 use super::value_changes::scanner::ValueChangeScanner;
+use super::{Announcement, Reading};
 
 /// What the output of `validate -json` may start with.
 const VALIDATE_KEYS: [&str; 2] = ["\"format_version\"", "\"valid\""];
@@ -48,6 +48,11 @@ impl Reader {
     /// Whether the engine has begun to plan or to apply.
     pub fn shows_work(&self) -> bool {
         self.parser.run.shows_work()
+    }
+
+    /// The plan, from when it has been printed to its end until its apply begins.
+    pub fn unapplied_plan(&self) -> Option<&Announcement> {
+        self.parser.run.unapplied_plan()
     }
 
     pub fn finish(mut self) -> Reading {

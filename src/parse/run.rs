@@ -155,6 +155,10 @@ impl RunParser {
         self.outputs != OutputListing::NotYet
     }
 
+    pub fn unapplied_plan(&self) -> Option<&Announcement> {
+        self.phase.unapplied_plan()
+    }
+
     pub fn is_in_section(&self) -> bool {
         self.section.is_some()
     }

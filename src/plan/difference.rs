@@ -97,7 +97,7 @@ impl<'a> Side<'a> {
 
     /// The keys of an object. An unknown attribute is missing from the value, and stands only in its
     /// mark.
-    fn keys(self) -> impl Iterator<Item = &'a String> {
+    pub fn keys(self) -> impl Iterator<Item = &'a String> {
         let objects = [self.value.as_object(), self.unknown.as_object()];
         objects.into_iter().flatten().flat_map(Map::keys)
     }

@@ -18,5 +18,5 @@ pub use neighbours::{Neighbour, neighbours, user_at_host};
 pub use owners::Owners;
 pub use platform::{discard_typed_input, disregard_idle_signals, last_change, terminal_width};
 pub use private_folder::PrivateFolder;
-pub use relay::OutputMode;
+pub use relay::{OutputMode, PromptNote};
 pub use supervisor::{Exit, Finished, Supervisor};

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use super::closing_line::DestroyEnding;
 use super::platform;
-use crate::parse::{Channel, Reader, Reading};
+use crate::parse::{Announcement, Channel, Reader, Reading};
 
 const BUFFER_BYTES: usize = 64 * 1024;
 /// A size above what a pipe or a pseudo-terminal holds.
@@ -19,6 +19,11 @@ const CHANNEL_BYTES: usize = 128 * 1024;
 /// allowed.
 const LINGER_TIME: Duration = Duration::from_millis(300);
 const LINGER_BYTES: usize = 4 * 1024 * 1024;
+
+const QUESTION: &[u8] = b"Do you want to perform these actions";
+
+/// Gives the text, if any, to show on stderr between a plan and the engine's question about it.
+pub type PromptNote = Box<dyn Fn(&Announcement) -> Option<String> + Send>;
 
 /// What becomes of a child's output.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,6 +60,7 @@ struct RelayedStream {
     /// Whether the last thing written was a prompt.
     is_prompting: Arc<AtomicBool>,
     work_began: Option<SystemTime>,
+    note: Option<PromptNote>,
 }
 
 impl Relay {
@@ -62,6 +68,7 @@ impl Relay {
     pub fn open(
         output: OutputMode,
         capture: Option<PipeWriter>,
+        note: Option<PromptNote>,
     ) -> io::Result<(Self, OwnedFd, OwnedFd)> {
         let channel = match output {
             OutputMode::RelayedFromRemote => Channel::Merged,
@@ -70,7 +77,7 @@ impl Relay {
         let (mut stdout, engine_stdout) = RelayedStream::open(io::stdout(), channel, output)?;
         let (stderr, engine_stderr) = RelayedStream::open(io::stderr(), Channel::Stderr, output)?;
         stdout.ending = (output == OutputMode::RelayedAsDestroy).then(DestroyEnding::default);
-        stdout.capture = capture;
+        (stdout.capture, stdout.note) = (capture, note);
         Ok((Self { stdout, stderr }, engine_stdout, engine_stderr))
     }
 
@@ -157,6 +164,7 @@ impl RelayedStream {
             capture: None,
             is_prompting: Arc::default(),
             work_began: None,
+            note: None,
         };
         Ok((stream, engine_end))
     }
@@ -185,6 +193,27 @@ impl RelayedStream {
         let last_line = memchr::memrchr(b'\n', bytes).map_or(bytes, |end| &bytes[end..]);
         let is_prompting = memchr::memmem::find(last_line, b"Enter a value:").is_some();
         self.is_prompting.store(is_prompting, Ordering::SeqCst);
+        let question = (self.note.as_ref()).and_then(|_| memchr::memmem::rfind(bytes, QUESTION));
+        let (before, rest) = bytes.split_at(question.unwrap_or(length));
+        self.pass_on(before);
+        if !rest.is_empty() {
+            self.show_note();
+            self.pass_on(rest);
+        }
+        length
+    }
+
+    fn show_note(&mut self) {
+        let plan = self.reader.as_ref().and_then(Reader::unapplied_plan);
+        let Some((plan, note)) = plan.and_then(|plan| Some((plan, self.note.take()?))) else {
+            return;
+        };
+        if let Ok(Some(text)) = catch_unwind(AssertUnwindSafe(|| note(plan))) {
+            let _ = anstream::stderr().write_all((text + "\n").as_bytes());
+        }
+    }
+
+    fn pass_on(&mut self, bytes: &[u8]) {
         let rewritten = self.ending.as_mut().map(|ending| ending.rewrite(bytes));
         self.show(rewritten.as_deref().unwrap_or(bytes));
         if let Some(reader) = &mut self.reader
@@ -195,7 +224,6 @@ impl RelayedStream {
         if self.work_began.is_none() && self.reader.as_ref().is_some_and(Reader::shows_work) {
             self.work_began = Some(SystemTime::now());
         }
-        length
     }
 
     /// Writes to tfw's own stream. A failed write is dropped, since a closed pipe or a full disk

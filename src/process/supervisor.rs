@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::job::Job;
 use super::platform::{self, Pid, Signal, Terminal};
-use super::relay::{OutputMode, Relay, failed_reading};
+use super::relay::{OutputMode, PromptNote, Relay, failed_reading};
 use super::signals::Signals;
 use crate::parse::Reading;
 
@@ -20,6 +20,8 @@ pub struct Supervisor {
     signals: Signals,
     /// Whether the engine was interrupted by a signal that did not reach tfw.
     engine_was_interrupted: bool,
+    /// It serves the next call only.
+    pub prompt_note: Option<PromptNote>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -88,6 +90,7 @@ impl Supervisor {
         Ok(Self {
             signals: Signals::listen()?,
             engine_was_interrupted: false,
+            prompt_note: None,
         })
     }
 
@@ -123,7 +126,7 @@ impl Supervisor {
         output: OutputMode,
         capture: Option<PipeWriter>,
     ) -> io::Result<Finished> {
-        let (relay, stdout, stderr) = Relay::open(output, capture)?;
+        let (relay, stdout, stderr) = Relay::open(output, capture, self.prompt_note.take())?;
         let (windows, is_prompting) = (relay.windows(), relay.prompt_indicator());
         let (ended, end_notice) = io::pipe()?;
         let ended = OwnedFd::from(ended).into();

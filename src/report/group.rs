@@ -82,7 +82,9 @@ impl<'a> Group<'a> {
         let name_each = self.addresses().len() > 1;
         let place_each = self.place().is_none();
         let line = |finding: &&Finding| {
-            let address = finding.address.as_deref().filter(|_| name_each);
+            // The values of a rename are its two addresses.
+            let address = finding.address.as_deref();
+            let address = address.filter(|_| name_each && finding.new_value != finding.address);
             let is_bare =
                 address.is_none() && finding.old_value.is_none() && finding.new_value.is_none();
             let label = if is_bare { "attribute " } else { "" };

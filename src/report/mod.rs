@@ -24,7 +24,7 @@ pub use formats::{FORMATS, Format, markdown};
 pub use inputs::hide_inputs;
 pub use json::{json, parse};
 pub use options::Options;
-pub use prose::counted;
+pub use prose::{capped, counted};
 pub use publish::{directory_in_repository, has_json_key, is_file_of_run, publish};
 pub use record::{Attempt, Changes, Record, Verdict};
 pub use redact::Redactor;

@@ -7,6 +7,7 @@ use super::context::Run;
 use super::own_lock;
 use super::phase::{EndedAttempt, Phase};
 use super::returns;
+use super::twins;
 use crate::catalog::Finding;
 use crate::engine::Call;
 use crate::parse::Reading;
@@ -27,6 +28,7 @@ pub async fn make(run: &mut Run<'_>, phase: Phase) -> Result<Phase, Stop> {
             if run.client.workdir.is_remote() {
                 call.output = OutputMode::RelayedFromRemote;
             }
+            run.client.supervisor.prompt_note = twins::prompt_note(run);
             call
         }
     };
@@ -102,8 +104,9 @@ pub fn advise_on_printed_plan(run: &mut Run, reading: &Reading, attempt: u32) {
     advise(run, reading, returned, attempt);
 }
 
-/// Gives the advice on changes that have come back, and on other spellings of one value.
+/// Gives the advice on twins, on changes that have come back, and on other spellings of one value.
 fn advise(run: &mut Run, reading: &Reading, mut advice: Vec<Finding>, attempt: u32) {
+    twins::advise(run, reading, attempt);
     if may_be_perpetual(&reading.value_changes) {
         let subject = |f: &Finding| (f.address.clone(), f.attribute.clone());
         let named: HashSet<_> = advice.iter().map(subject).collect();

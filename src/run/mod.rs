@@ -28,6 +28,7 @@ mod retry_plan;
 mod returns;
 mod silent_plan;
 mod terragrunt;
+mod twins;
 mod verify;
 mod waiting;
 mod work_left;

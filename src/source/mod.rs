@@ -11,6 +11,7 @@ mod file;
 mod folder;
 pub mod inputs;
 mod json_syntax;
+mod lifecycle;
 mod literals;
 mod lock_file;
 mod mirror;

@@ -8,6 +8,7 @@ mod history;
 mod install;
 mod known_diffs;
 mod known_errors;
+mod moves;
 mod patterns;
 mod perpetual;
 mod recovery;

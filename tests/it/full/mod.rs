@@ -16,6 +16,7 @@ mod harm;
 mod history;
 mod ignoring;
 mod kubernetes;
+mod moves;
 mod old_engines;
 mod own_lock;
 mod perpetual;
