@@ -99,11 +99,11 @@ impl Diagnostician {
         self.located(advice)
     }
 
-    pub fn advice_on_twins(&self, turnover: Turnover) -> Vec<Finding> {
+    pub fn advice_on_twins(&self, turnover: Turnover, state: &State) -> Vec<Finding> {
         if !turnover.may_hold_twins() {
             return Vec::new();
         }
-        let twins = Twins::among(turnover, self.configuration()).likely();
+        let twins = Twins::among(turnover, self.configuration(), state).likely();
         self.located(twins::advise(&twins, &self.catalog, &self.context))
     }
 

@@ -12,7 +12,7 @@ use crate::logs::Log;
 use crate::model::Diagnostic;
 use crate::parse::{Reading, loses_state};
 use crate::perpetual;
-use crate::plan::Plan;
+use crate::plan::{Plan, State};
 use crate::policy::curable::{absolute_stop, require_curable};
 use crate::policy::rescue::{NOT_SAVED, as_rescued};
 use crate::policy::uncertain_create;
@@ -43,7 +43,7 @@ pub fn explain_log(log: &Log, settings: &Settings, directory: &Path) -> Result<R
         .or(incurable.filter(|_| has_errors));
     findings.extend(diagnostician.advice_on_printed_plan(reading));
     for plan in &log.destructive_plans {
-        findings.extend(diagnostician.advice_on_twins(Turnover::printed(plan)));
+        findings.extend(diagnostician.advice_on_twins(Turnover::printed(plan), &State::default()));
     }
     let mut record = Record {
         verdict: match &stop {
@@ -101,7 +101,7 @@ pub fn explain_plan(plan: &Plan, settings: &Settings, directory: &Path) -> Resul
     let engine = EngineInfo::new(is_opentofu, plan.engine_version.clone());
     let diagnostician = Diagnostician::new(Catalog::load(settings)?, &engine, directory);
     let mut advice = perpetual::in_plan(plan, &diagnostician.catalog, &diagnostician.context);
-    advice.extend(diagnostician.advice_on_twins(Turnover::planned(plan)));
+    advice.extend(diagnostician.advice_on_twins(Turnover::planned(plan), &State::default()));
     let mut redactor = redactor_for_explaining(directory);
     redactor.hide_plan(plan);
     Ok(redactor.record(record_of(diagnostician.located(advice), engine)))

@@ -38,21 +38,20 @@ pub async fn keep_objects<'a>(
     if is_blocked && let Ok(plan) = trials.plan_with(lift.as_slice()).await? {
         trials.keep(Vec::new(), plan);
     }
-    let twins = Twins::among(Turnover::planned(&trials.plan), trials.configuration);
-    if twins.is_empty() {
+    let turnover = Turnover::planned(&trials.plan);
+    if turnover.is_empty() {
         return Ok(Vec::new());
     }
+    let fixer = &mut *trials.fixer;
+    let state = (fixer.client.state(&fixer.selection).await).context("cannot read the state")?;
     let version = trials
         .plan
         .engine_version
         .as_deref()
         .and_then(Version::parse);
     if version.is_some_and(|version| version.release() < Version::new(1, 1, 0)) {
-        let mut twins = twins.likely();
+        let mut twins = Twins::among(turnover, trials.configuration, &state).likely();
         let pairs = std::mem::take(&mut twins.pairs);
-        let fixer = &mut *trials.fixer;
-        let state =
-            (fixer.client.state(&fixer.selection).await).context("cannot read the state")?;
         let remarks = [ambiguity(twins, trials), commands(&pairs, &state, trials)];
         return Ok(remarks.into_iter().flatten().collect());
     }
@@ -61,7 +60,7 @@ pub async fn keep_objects<'a>(
         return Ok(vec![Remark::Open(why.to_owned())]);
     };
     let mut search = MoveSearch::new(trials, file, lift);
-    let (left, mut refused) = search.run().await?;
+    let (left, mut refused) = search.run(&state).await?;
     let kept = search.finish(&mut refused).await?;
     let remarks = [
         ambiguity(left, trials),

@@ -36,11 +36,17 @@ pub struct StoredObject {
     pub tainted: bool,
     attributes: SharedJson,
     sensitive_paths: SharedJson,
+    dependencies: SharedJson,
 }
 
 impl StoredObject {
     pub fn has_same_attributes(&self, other: &Self) -> bool {
         self.attributes == other.attributes
+    }
+
+    /// The blocks that it depended on when it was last applied.
+    pub fn dependencies(&self) -> Vec<String> {
+        scalars(&self.dependencies.parse())
     }
 
     /// Its attributes, in the shape that plan JSON gives them.
@@ -119,6 +125,7 @@ impl State {
             tainted: raw.status.as_deref() == Some("tainted"),
             attributes: raw.attributes,
             sensitive_paths: raw.sensitive_attributes,
+            dependencies: raw.dependencies,
         }));
     }
 
@@ -223,6 +230,7 @@ struct RawInstance {
     deposed: Option<String>,
     attributes: SharedJson,
     sensitive_attributes: SharedJson,
+    dependencies: SharedJson,
 }
 
 /// What an instance's key adds to its resource's address.

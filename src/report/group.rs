@@ -82,9 +82,11 @@ impl<'a> Group<'a> {
         let name_each = self.addresses().len() > 1;
         let place_each = self.place().is_none();
         let line = |finding: &&Finding| {
-            // The values of a rename are its two addresses.
+            // The values of a rename are its addresses.
             let address = finding.address.as_deref();
-            let address = address.filter(|_| name_each && finding.new_value != finding.address);
+            let values = finding.new_value.as_deref().zip(address);
+            let is_renamed = values.is_some_and(|(new, address)| new.starts_with(address));
+            let address = address.filter(|_| name_each && !is_renamed);
             let is_bare =
                 address.is_none() && finding.old_value.is_none() && finding.new_value.is_none();
             let label = if is_bare { "attribute " } else { "" };

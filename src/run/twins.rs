@@ -28,7 +28,7 @@ pub fn advise(run: &mut Run, reading: &Reading, attempt: u32) {
     let state = state.unwrap_or_default();
     let tainted = state.tainted_addresses();
     let turnover = turnover.without(|address| tainted.contains(address));
-    let advice = run.diagnostician().advice_on_twins(turnover);
+    let advice = run.diagnostician().advice_on_twins(turnover, &state);
     run.advise(advice, attempt);
 }
 
@@ -42,7 +42,11 @@ pub fn prompt_note(run: &Run) -> Option<PromptNote> {
     let directory = invocation.directory().to_owned();
     Some(Box::new(move |plan: &Announcement| {
         let turnover = Some(Turnover::printed(plan)).filter(Turnover::may_hold_twins)?;
-        let twins = Twins::among(turnover, &Configuration::load(&directory));
+        let twins = Twins::among(
+            turnover,
+            &Configuration::load(&directory),
+            &State::default(),
+        );
         Some(text::message(&note_before_prompt(&twins.likely())?, None))
     }))
 }

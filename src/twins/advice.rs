@@ -5,6 +5,7 @@ use super::twin::{Lookalikes, Twins};
 use crate::catalog::{Catalog, Context, Finding};
 use crate::logs::Log;
 use crate::model::Diagnostic;
+use crate::plan::State;
 use crate::source::Configuration;
 
 const MOST_NAMED: usize = 5;
@@ -24,31 +25,21 @@ fn ask(twins: &Twins, advisor: &dyn Fn(&str, &Diagnostic) -> Option<Finding>) ->
         }
         findings.extend(finding);
     }
-    findings.extend((twins.ambiguous.iter()).filter_map(|g| advise_on_ambiguity(g, advisor)));
+    findings.extend(twins.ambiguous.iter().filter_map(|group| {
+        let [from, to] = sides(group);
+        advisor("ambiguous-twin", &subject(group.to.first()?, &from, &to))
+    }));
     findings
-}
-
-fn advise_on_ambiguity(
-    group: &Lookalikes,
-    advisor: &dyn Fn(&str, &Diagnostic) -> Option<Finding>,
-) -> Option<Finding> {
-    let [from, to] = [&group.from, &group.to].map(|all| named(all.clone()).join(", "));
-    let finding = advisor("ambiguous-twin", &subject(group.to.first()?, &from, &to))?;
-    Some(Finding {
-        old_value: None,
-        new_value: None,
-        ..finding
-    })
 }
 
 /// A few lines to stand between a plan and the engine's own question. They hold only addresses that
 /// the engine has just printed.
 pub fn note_before_prompt(twins: &Twins) -> Option<String> {
     let pairs = (twins.pairs.iter()).map(|twin| format!("{} -> {}", twin.from, twin.to));
-    let groups = twins.ambiguous.iter().map(|group| {
-        let sides = [&group.from, &group.to].map(|all| named(all.clone()).join(", "));
-        sides.join(" -> ")
-    });
+    let groups = twins
+        .ambiguous
+        .iter()
+        .map(|group| sides(group).join(" -> "));
     let lines = named(pairs.chain(groups).collect()).join("\n  ");
     (!twins.is_empty()).then(|| {
         format!(
@@ -67,7 +58,11 @@ pub fn run_example(
         .destructive_plans
         .pop()
         .unwrap_or_default();
-    let twins = Twins::among(Turnover::printed(&plan), &Configuration::default());
+    let twins = Twins::among(
+        Turnover::printed(&plan),
+        &Configuration::default(),
+        &State::default(),
+    );
     ask(&twins.likely(), advisor)
 }
 
@@ -79,6 +74,10 @@ fn subject(address: &str, from: &str, to: &str) -> Diagnostic {
         new_value: Some(to.to_owned()),
         ..Diagnostic::default()
     }
+}
+
+fn sides(group: &Lookalikes) -> [String; 2] {
+    [&group.from, &group.to].map(|all| named(all.clone()).join(", "))
 }
 
 fn named(mut all: Vec<String>) -> Vec<String> {

@@ -98,7 +98,9 @@ impl Likeness {
         use Shape::{Empty, List, Map, Scalar, Secret, Unknown};
         match (old, new) {
             (Empty, Empty | Unknown | Secret) => {}
-            (Secret, _) | (_, Secret) => self.has_secret = true,
+            (Secret, Unknown) | (_, Secret) => self.has_secret = true,
+            // A value seldom stops being sensitive, so something else must agree.
+            (Secret, _) => self.is_respelt = true,
             (Unknown, _) | (_, Unknown) => self.has_unknown_name |= is_name(at.name),
             _ if old.is_unset() && new.is_unset() => self.is_loose |= old != new,
             (Scalar(old), Scalar(new)) => self.compare_scalars(old, new, at),

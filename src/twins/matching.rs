@@ -1,6 +1,6 @@
 //! Sorts the objects of one type into groups that their values cannot tell apart.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::iter::repeat;
 
 use serde_json::Value;
@@ -8,6 +8,8 @@ use serde_json::Value;
 use super::likeness::{Closeness, Likeness};
 use super::objects::OneType;
 use super::shape::Shape;
+use crate::model::Address;
+use crate::plan::{State, StoredObject};
 
 /// How many objects are compared one by one where the index cannot narrow them down.
 const MOST_SEARCHED: usize = 64;
@@ -23,7 +25,7 @@ pub struct Alike<'a> {
 }
 
 /// The created objects that have one shape, and the position of each destroyed one that fits it.
-struct Claimant<'a> {
+struct Contender<'a> {
     created: Vec<(&'a str, &'a Shape)>,
     claims: Vec<(usize, Strength)>,
 }
@@ -40,21 +42,21 @@ struct Strength {
 type ValueIndex<'a> = HashMap<(&'a str, &'a Value), Vec<usize>>;
 
 pub fn sort<'a>(objects: &'a OneType) -> Vec<Alike<'a>> {
-    let mut claimants = claimants(objects);
+    let mut contenders = contenders(objects);
     let mut groups = Vec::new();
     // The strongest claim to each object wins it, and the losers go on with what is left.
-    while !claimants.is_empty() {
+    while !contenders.is_empty() {
         let mut strongest = HashMap::<usize, Strength>::new();
-        for (old, strength) in claimants.iter().flat_map(Claimant::best) {
+        for (old, strength) in contenders.iter().flat_map(Contender::best) {
             let known = strongest.entry(old).or_insert(strength);
             *known = strength.max(*known);
         }
-        let mut winners = BTreeMap::<Vec<usize>, Vec<Claimant>>::new();
-        for claimant in std::mem::take(&mut claimants) {
-            let won = claimant.best().filter(|(old, own)| strongest[old] == *own);
+        let mut winners = BTreeMap::<Vec<usize>, Vec<Contender>>::new();
+        for contender in std::mem::take(&mut contenders) {
+            let won = contender.best().filter(|(old, own)| strongest[old] == *own);
             match Vec::from_iter(won.map(|(old, _)| old)) {
-                none if none.is_empty() => claimants.push(claimant),
-                won => winners.entry(won).or_default().push(claimant),
+                none if none.is_empty() => contenders.push(contender),
+                won => winners.entry(won).or_default().push(contender),
             }
         }
         // Of equal claims, that of whoever has the fewest others wins.
@@ -65,7 +67,7 @@ pub fn sort<'a>(objects: &'a OneType) -> Vec<Alike<'a>> {
         }
         winners.retain(|won, waiting| {
             let is_first = won.iter().all(|old| fewest[old] == won.len());
-            claimants.extend(waiting.extract_if(.., |_| !is_first));
+            contenders.extend(waiting.extract_if(.., |_| !is_first));
             is_first
         });
         let mut shares = HashMap::<usize, usize>::new();
@@ -80,22 +82,39 @@ pub fn sort<'a>(objects: &'a OneType) -> Vec<Alike<'a>> {
                 is_near: won.iter().any(|old| strongest[old].fit == Closeness::Near),
             });
         }
-        claimants.retain_mut(|claimant| {
-            (claimant.claims).retain(|(old, _)| !shares.contains_key(old));
-            !claimant.claims.is_empty()
+        contenders.retain_mut(|contender| {
+            (contender.claims).retain(|(old, _)| !shares.contains_key(old));
+            !contender.claims.is_empty()
         });
     }
     groups
 }
 
-impl Claimant<'_> {
-    fn best(&self) -> impl Iterator<Item = (usize, Strength)> {
-        let best = self.claims.iter().map(|(_, strength)| strength.fit).max();
-        (self.claims.iter().copied()).filter(move |(_, strength)| Some(strength.fit) == best)
+impl Alike<'_> {
+    /// Leaves out the destroyed objects that were built from others of the group, if that evens its
+    /// sides. Their twins are not in it, since a copy of a value that is to be created is unknown.
+    pub fn leave_out_copies(&mut self, state: &State) {
+        let block = |address| Address::new(address).block();
+        let blocks = HashSet::<_>::from_iter(self.destroyed.iter().map(|(from, _)| block(from)));
+        let mut originals = self.destroyed.clone();
+        originals.retain(|(from, _)| {
+            let mut sources = state.at(from).flat_map(StoredObject::dependencies);
+            !sources.any(|source| blocks.contains(&source))
+        });
+        if originals.len() == self.created.len() {
+            self.destroyed = originals;
+        }
     }
 }
 
-fn claimants<'a>(objects: &'a OneType) -> Vec<Claimant<'a>> {
+impl Contender<'_> {
+    fn best(&self) -> impl Iterator<Item = (usize, Strength)> {
+        let best = self.claims.iter().map(|(_, strength)| *strength).max();
+        (self.claims.iter().copied()).filter(move |(_, strength)| Some(*strength) == best)
+    }
+}
+
+fn contenders<'a>(objects: &'a OneType) -> Vec<Contender<'a>> {
     let mut index = ValueIndex::new();
     for (old, (_, shape)) in objects.destroyed.iter().enumerate() {
         for leaf in leaves(shape) {
@@ -103,7 +122,7 @@ fn claimants<'a>(objects: &'a OneType) -> Vec<Claimant<'a>> {
             holders.extend((holders.last() != Some(&old)).then_some(old));
         }
     }
-    let (mut claimants, mut by_shape) = (Vec::<Claimant>::new(), HashMap::new());
+    let (mut contenders, mut by_shape) = (Vec::<Contender>::new(), HashMap::new());
     for (to, shape) in &objects.created {
         let position = *by_shape.entry(shape).or_insert_with(|| {
             let claim = |old: usize| {
@@ -116,15 +135,15 @@ fn claimants<'a>(objects: &'a OneType) -> Vec<Claimant<'a>> {
                 Some((old, strength?))
             };
             let candidates = candidates(shape, &index, objects.destroyed.len());
-            claimants.push(Claimant {
+            contenders.push(Contender {
                 created: Vec::new(),
                 claims: candidates.into_iter().filter_map(claim).collect(),
             });
-            claimants.len() - 1
+            contenders.len() - 1
         });
-        claimants[position].created.push((to, shape));
+        contenders[position].created.push((to, shape));
     }
-    claimants
+    contenders
 }
 
 /// The positions of the destroyed objects that are worth comparing, in order. Among many, those are

@@ -101,6 +101,10 @@ impl<'a> Turnover<'a> {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.groups.is_empty()
+    }
+
     /// Leaves out the destroyed objects that no block should keep.
     pub fn without(mut self, is_ruled_out: impl Fn(&str) -> bool) -> Self {
         for group in &mut self.groups {

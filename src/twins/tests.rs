@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::logs::Log;
-use crate::plan::Plan;
+use crate::plan::{Plan, State};
 use crate::source::Configuration;
 
 /// In the values of a change, `"?"` is unknown, and `"*"` is unknown and sensitive.
@@ -29,7 +29,11 @@ fn plan(changes: impl IntoIterator<Item = Value>) -> Plan {
 }
 
 fn twins(plan: &Plan) -> Twins {
-    Twins::among(Turnover::planned(plan), &Configuration::default())
+    Twins::among(
+        Turnover::planned(plan),
+        &Configuration::default(),
+        &State::default(),
+    )
 }
 
 fn pairs(twins: &Twins) -> Vec<String> {
@@ -255,7 +259,11 @@ fn each_engines_way_to_print_an_unknown_block_is_read() {
              }}\n\nPlan: 1 to add, 0 to change, 1 to destroy.\n"
         );
         let printed = Log::of_text(&text).destructive_plans.remove(0);
-        let found = Twins::among(Turnover::printed(&printed), &Configuration::default());
+        let found = Twins::among(
+            Turnover::printed(&printed),
+            &Configuration::default(),
+            &State::default(),
+        );
         assert_eq!(pairs(&found.likely()), ["t.a t.b"], "{unknown}");
     }
 }

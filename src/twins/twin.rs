@@ -6,6 +6,7 @@ use super::namesakes;
 use super::objects::Turnover;
 use super::shape::Shape;
 use crate::model::Address;
+use crate::plan::State;
 use crate::source::Configuration;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -44,13 +45,24 @@ impl Turnover<'_> {
 }
 
 impl Twins {
-    pub fn among(turnover: Turnover, configuration: &Configuration) -> Self {
+    /// `state` is empty where it is not at hand.
+    pub fn among(turnover: Turnover, configuration: &Configuration, state: &State) -> Self {
         let removed = configuration.removed();
         let turnover = turnover.without(|address| {
             let block = Address::new(address).block() + ".";
             (removed.iter()).any(|gone| block.starts_with(&format!("{gone}.")))
         });
-        let groups = Vec::from_iter(turnover.groups.iter().flat_map(matching::sort));
+        let mut groups = Vec::new();
+        for objects in &turnover.groups {
+            for mut group in matching::sort(objects) {
+                if (group.created.len() + 1..=objects.created.len())
+                    .contains(&group.destroyed.len())
+                {
+                    group.leave_out_copies(state);
+                }
+                groups.push(group);
+            }
+        }
         // Where all that is created has a twin, an unknown value comes from no really new object.
         let matched = groups.iter().filter(|group| !group.is_near);
         let matched = matched.map(|group| group.created.len().min(group.destroyed.len()));

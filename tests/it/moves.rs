@@ -62,6 +62,7 @@ fn every_kind_of_rename_is_named_and_then_kept(engine: &Engine) {
            odd: input = "odd"
            many: count = 3; input = "same"
            user: triggers_replace = @db.id
+           secret: input = sensitive("hunter2-y")
            gone: input = "gone""#,
         r#"orders: input = { doc = jsonencode({ a = [1] }), text = "a\nb\n", pw = sensitive("hunter2-x") }
            queue: for_each = toset(["in", "out"]); input = each.key
@@ -104,7 +105,7 @@ fn every_kind_of_rename_is_named_and_then_kept(engine: &Engine) {
     assert_eq!(blocks(&project), expected);
     project.bare("fmt -check moved.tf").run().exited(0);
     let after = project.tfw("plan -no-color").run();
-    after.printed("Plan: 1 to add, 0 to change, 1 to destroy");
+    after.printed("Plan: 1 to add, 0 to change, 2 to destroy");
     after.never_showed(WARNING);
     project.tfw("fix --write --check").run().exited(0);
     assert_eq!(project.read("terraform.tfstate"), state);
@@ -166,6 +167,7 @@ fn references_tell_equal_objects_apart_in_both_directions(engine: &Engine) {
            b: input = "b"
            of_a: input = @a.id
            of_b: input = @b.id
+           copy: input = @a.output
            left: input = "equal"
            right: input = "equal"
            user: triggers_replace = @left.id"#,
@@ -173,12 +175,15 @@ fn references_tell_equal_objects_apart_in_both_directions(engine: &Engine) {
            d: input = "b"
            first: input = @d.id
            second: input = @c.id
+           again: input = @c.output
            x: input = "equal"
            y: input = "equal"
            user: triggers_replace = @y.id"#,
     );
     fixes_all(&project);
-    assert!(blocks(&project).contains(&"@left -> @y".to_owned()));
+    for block in ["@a -> @c", "@of_a -> @second", "@left -> @y"] {
+        assert!(blocks(&project).contains(&block.to_owned()), "{block}");
+    }
 }
 
 #[test]

@@ -6,7 +6,7 @@ use anyhow::Result;
 use crate::fix::trials::Trials;
 use crate::model::{Action, Address};
 use crate::perpetual::SourceRemedy;
-use crate::plan::Plan;
+use crate::plan::{Plan, State};
 use crate::source::{SourceFile, Splice};
 use crate::twins::{self, Lookalikes, MovedBlock, Turnover, Twin, Twins};
 
@@ -54,9 +54,13 @@ impl<'t, 'a> MoveSearch<'t, 'a> {
     }
 
     /// Returns what the last round found, and why it kept none of that.
-    pub async fn run(&mut self) -> Result<(Twins, RefusedMoves)> {
+    pub async fn run(&mut self, state: &State) -> Result<(Twins, RefusedMoves)> {
         loop {
-            let mut twins = Twins::among(Turnover::planned(self.plan()), self.trials.configuration);
+            let mut twins = Twins::among(
+                Turnover::planned(self.plan()),
+                self.trials.configuration,
+                state,
+            );
             let (count, mut refused, mut allowed) = (self.kept.len(), Vec::new(), Vec::new());
             for twin in std::mem::take(&mut twins.pairs) {
                 match self.doubt(&twin) {

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use crate::catalog::{Backoff, Cure, Finding, PatternAction, Request, RetryKind};
+use crate::engine::shell::engine_command;
 use crate::policy::own_lock::LockFate;
 use crate::run::context::Run;
-use crate::run::shell::engine_command;
 
 const HELD: &str = "state-lock-held";
 const NOT_RELEASED: &str = "state-unlock-failed";
