@@ -333,7 +333,7 @@ impl ChangeCase<'_> {
         let in_record = old.zip(new).map(|(old, new)| {
             let was_there = rest.is_empty() || !old.is_null();
             [
-                old.to_string() == masked(stored),
+                Some(old) == masked(stored).parse().ok(),
                 was_there && new == *configured,
             ]
         });

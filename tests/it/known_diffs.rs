@@ -165,3 +165,43 @@ fn the_entries_of_a_map_that_is_not_set_are_known_from_the_history() {
     run.exited(0)
         .printed(r#"ignore_changes = [input["a"], input["b"]]"#);
 }
+
+#[test]
+fn a_shared_module_is_edited_once_and_json_and_downloads_are_not() {
+    let root = r#"
+        module "one" { source = "./own" }
+        module "two" { source = "./own" }
+        module "fetched" { source = "FOLDER/archive.tar.gz" }"#;
+    let project = Project::new(&Engine::any(), root);
+    project.edit(
+        "main.tf",
+        "FOLDER",
+        &format!("file://{}", project.dir().display()),
+    );
+    let module = r#"resource "terraform_data" "a" { input = "stored" }"#;
+    project.write("own/main.tf", module);
+    let json = r#"{"resource": {"terraform_data": {"json": {"input": "stored"}}}}"#;
+    project.write("more.tf.json", json);
+    project
+        .bash("tar czf archive.tar.gz -C own .")
+        .run()
+        .exited(0);
+    for command in ["init", "plan -out=tfplan"] {
+        project.bare(command).run().exited(0);
+    }
+    for file in [
+        "own/main.tf",
+        "more.tf.json",
+        ".terraform/modules/fetched/main.tf",
+    ] {
+        project.edit(file, "stored", "given");
+    }
+    project.tfw("--verify always apply tfplan").run().exited(0);
+    let run = project.tfw("fix --unsafe --write").run();
+    run.exited(0).said("fixed 2 perpetual diffs");
+    run.said("its module is called more than once")
+        .said("tfw does not edit a downloaded module");
+    run.said("tfw does not edit JSON; add `input` to `ignore_changes` by hand");
+    project.bare("fmt -check own").run().exited(0);
+    project.bare("plan").run().printed("2 to change");
+}
