@@ -12,6 +12,7 @@ use crate::catalog::{Finding, PatternAction};
 use crate::perpetual::{
     self, DiffCause, Ignorer, Problem, Proposal, Search, SourceRemedy, Witnesses,
 };
+use crate::policy::stop::StopReason;
 use crate::report::Record;
 use crate::report::history::{AdvisedValues, History};
 use crate::source::{Readers, Splice};
@@ -82,7 +83,10 @@ fn standing_advice(past: &[Record]) -> Vec<&Finding> {
             let address = finding.address.as_deref().unwrap_or_default();
             finding.action == PatternAction::Advise && !changed.contains(address)
         };
-        advice.extend(record.findings.iter().filter(stands));
+        // What is still planned after a run that failed may simply not have been applied.
+        if matches!(record.stop_reason, None | Some(StopReason::ChangesRemain)) {
+            advice.extend(record.findings.iter().filter(stands));
+        }
         let steps = (record.attempts.iter().flatten()).flat_map(|each| &each.changes_done);
         changed.extend(steps.filter_map(|step| Some(step.rsplit_once(": ")?.0)));
     }

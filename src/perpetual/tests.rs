@@ -89,9 +89,9 @@ fn advice_after_apply(changes: &[Value]) -> Vec<Finding> {
 fn the_quick_look_at_a_printed_plan_misses_no_example() {
     let catalog = Catalog::built_in();
     let advice = catalog.entries().filter(|e| e.action == Advise);
+    let advice = advice.filter(|entry| entry.id.starts_with("perpetual-"));
     let mut printed: Vec<_> = advice.flat_map(|entry| entry.examples().hits).collect();
     printed.retain(|example| !example.get_ref().contains("format_version"));
-    printed.retain(|example| !example.get_ref().contains(super::returns::APPLIED));
     assert!(printed.len() >= crate::spelling::RELATIONS.len());
     for example in printed {
         let log = Log::of_text(example.get_ref());

@@ -22,6 +22,8 @@ fn a_retry_that_left_the_attribute_wrong_has_failed(engine: &Engine, approval: A
         .after_attempts(2);
     if approval == Approval::Auto {
         run.told("stops/verification-failed");
+        let fix = project.tfw("fix --unsafe --check").run();
+        fix.exited(0).said("nothing to fix");
     }
 }
 
