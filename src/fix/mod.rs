@@ -10,7 +10,7 @@ mod patch;
 mod remark;
 mod returned;
 mod summary;
-pub mod trials;
+mod trials;
 
 use anyhow::{Context, Result, anyhow, ensure};
 

@@ -112,40 +112,6 @@ impl<'a> Trials<'a> {
         (self.plan, self.is_mirrored) = (plan, true);
     }
 
-    /// Keeps as many of `candidates` as work, and returns the others with the reason. All are tried
-    /// at once, and a batch that fails is tried in halves. `objection` is given a batch, the plan
-    /// without it and the trial, and says what is wrong, if anything.
-    pub async fn keep_proved<T, Why>(
-        &mut self,
-        candidates: Vec<T>,
-        edit: impl Fn(&T) -> SourceRemedy<'a>,
-        objection: impl Fn(&[T], &Plan, Result<&Plan, &FailedTrial>) -> Option<Why>,
-    ) -> Result<(Vec<T>, Vec<(T, Why)>)> {
-        let (mut proved, mut rejected) = (Vec::new(), Vec::new());
-        let mut batches = Vec::from_iter(Some(candidates).filter(|all| !all.is_empty()));
-        while let Some(mut batch) = batches.pop() {
-            let edits: Vec<_> = batch.iter().map(&edit).collect();
-            let trial = self.plan_with(&edits).await?;
-            let mut why = objection(&batch, &self.plan, trial.as_ref());
-            if why.is_some() && self.take_control().await? {
-                why = objection(&batch, &self.plan, trial.as_ref());
-            }
-            match (why, trial) {
-                (None, Ok(plan)) => {
-                    self.keep(edits, plan);
-                    proved.extend(batch);
-                }
-                (None, Err(failure)) => bail!("a plan failed ({})", failure.summary()),
-                (Some(why), _) if batch.len() == 1 => rejected.extend(batch.pop().zip(Some(why))),
-                (Some(_), _) => {
-                    let later = batch.split_off(batch.len() / 2);
-                    batches.extend([later, batch]);
-                }
-            }
-        }
-        Ok((proved, rejected))
-    }
-
     /// Makes `plan` again in the mirror, unless it was made there, and says whether it did. When a
     /// trial fails, the mirror's own path may be to blame, as with `abspath(path.module)`.
     pub async fn take_control(&mut self) -> Result<bool> {
