@@ -2,9 +2,10 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::{Duration, SystemTime};
 
-use nix::unistd::{User, gethostname, getuid};
+use nix::unistd::gethostname;
 
 /// A live process that is neither tfw nor one of those that started it.
 pub struct Neighbour {
@@ -17,8 +18,11 @@ pub struct Neighbour {
 
 /// `user@host`, as the engine signs a lock.
 pub fn user_at_host() -> Option<String> {
-    let listed = User::from_uid(getuid()).ok().flatten();
-    let user = (listed.map(|user| user.name)).or_else(|| std::env::var("USER").ok());
+    // The archive's C library is static, and its own look-up can crash on the machine's plug-ins.
+    let asked = Command::new("id").arg("-un").output().ok();
+    let listed = asked.filter(|answer| answer.status.success());
+    let listed = listed.map(|answer| String::from_utf8_lossy(&answer.stdout).trim().to_owned());
+    let user = listed.or_else(|| std::env::var("USER").ok());
     let host = gethostname().ok()?.into_string().ok()?;
     Some(format!("{}@{host}", user.unwrap_or_default()))
 }

@@ -10,8 +10,7 @@ pub struct Owners([u32; 3]);
 
 impl Owners {
     pub fn of(configuration: &Path) -> Self {
-        // SAFETY: `geteuid` takes nothing and cannot fail.
-        let user = unsafe { nix::libc::geteuid() };
+        let user = nix::unistd::geteuid().as_raw();
         let owner = configuration.metadata().map_or(user, |folder| folder.uid());
         Self([user, ROOT, owner])
     }

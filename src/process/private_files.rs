@@ -62,6 +62,5 @@ pub fn restrict(file: &File) -> io::Result<()> {
 }
 
 fn is_own(file: &Metadata) -> bool {
-    // SAFETY: `geteuid` takes nothing and cannot fail.
-    file.uid() == unsafe { nix::libc::geteuid() }
+    file.uid() == nix::unistd::geteuid().as_raw()
 }
