@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use super::definition::{Cli, OwnCommand};
@@ -29,7 +30,21 @@ pub fn parse(mut arguments: Vec<OsString>) -> Result<(Layer, CommandLine), clap:
     let from_command = rest.iter().skip(usize::from(directory.is_some()));
     let name = from_command.clone().next().and_then(|name| name.to_str());
     if name.is_some_and(OwnCommand::has_subcommand) {
+        let mut own = from_command.clone().take_while(|word| *word != "--");
+        if own.any(|word| chdir_of(word).is_some()) {
+            let message = "-chdir goes before the command";
+            return Err(clap::Error::raw(ErrorKind::UnknownArgument, message));
+        }
         arguments.extend(from_command.cloned());
+    } else if let [.., option, value] = &arguments[..]
+        && ["init", "plan", "apply", "destroy"]
+            .iter()
+            .any(|command| value == command)
+        && name.is_none_or(|name| name.starts_with('-'))
+    {
+        let (option, value) = (option.display(), value.display());
+        let message = format!("{option} needs a value before the command `{value}`");
+        return Err(clap::Error::raw(ErrorKind::InvalidValue, message));
     } else if arguments.is_empty() {
         return Ok((Layer::default(), CommandLine::Engine(rest)));
     }
@@ -73,7 +88,14 @@ pub fn describe_mistake(error: &clap::Error) -> String {
         let (_, name) = tip.split_once(": ")?;
         Some(format!("Did you mean {}? ", name.split(" tip:").next()?))
     });
-    format!("{cause}\n{}See `tfw --help`.", similar.unwrap_or_default())
+    let unexpected = (error.get(ContextKind::InvalidArg).map(ToString::to_string))
+        .filter(|_| error.kind() == ErrorKind::UnknownArgument);
+    let misplaced = unexpected.and_then(|word| find_option(word.strip_prefix("--")?));
+    let tip = misplaced.map(|_| "It goes before the command. ".to_owned());
+    format!(
+        "{cause}\n{}See `tfw --help`.",
+        tip.or(similar).unwrap_or_default()
+    )
 }
 
 #[cfg(test)]
@@ -100,6 +122,20 @@ mod tests {
             panic!("not taken for tfw's");
         };
         assert_eq!(directory, Some("x".into()));
+    }
+
+    #[test]
+    fn a_misplaced_option_or_a_missing_value_is_named() {
+        for (line, expected) in [
+            ("history --history runs", "It goes before the command."),
+            ("explain --last -chdir=x", "-chdir goes before the command"),
+            ("--history apply -auto-approve", "--history needs a value"),
+            ("--report plan", "--report needs a value"),
+        ] {
+            let said = describe_mistake(&parse_line(line).err().unwrap());
+            assert!(said.contains(expected), "{said}");
+        }
+        assert!(parse_line("--report plan -chdir=x apply").is_ok());
     }
 
     #[test]

@@ -15,7 +15,9 @@ impl Settings {
     /// `-chdir` points.
     pub fn load(flags: Layer, directory: &Path) -> Result<Self> {
         let mut search = FileSearch::new(directory);
-        let given = flags.over(Layer::from_environment(|name| std::env::var_os(name))?);
+        let mut given = flags.over(Layer::from_environment(|name| std::env::var_os(name))?);
+        given.history =
+            (given.history.map(|value| history_at(Path::new(""), value))).transpose()?;
         let path = search.settings_file();
         let file = (path.as_deref().map(read_file).transpose()?).unwrap_or_default();
         let loosened = path.and_then(|path| describe_loosening(&path, &file, &given));
@@ -94,6 +96,24 @@ fn is_off(history: &Path) -> bool {
     history.as_os_str().eq_ignore_ascii_case("off")
 }
 
+/// The value of `history` as given in `folder`. A `~` that no shell expanded, or a word meant as a
+/// switch, must not become a folder in the project.
+fn history_at(folder: &Path, value: PathBuf) -> Result<PathBuf> {
+    const SWITCHES: [&str; 8] = ["true", "false", "on", "yes", "no", "none", "0", "1"];
+    let shown = value.display();
+    ensure!(
+        !(SWITCHES.iter()).any(|word| value.as_os_str().eq_ignore_ascii_case(word)),
+        "the history cannot be \"{shown}\": give a folder, or off\n\
+         For a folder of that name, write ./{shown}."
+    );
+    match value.strip_prefix("~") {
+        // Without a home there is no history, as by default.
+        Ok(rest) => Ok(std::env::home_dir().map_or("off".into(), |home| home.join(rest))),
+        Err(_) if is_off(&value) => Ok(value),
+        Err(_) => Ok(folder.join(value)),
+    }
+}
+
 /// The user's folder for tfw's state. A relative path would lead into the project, so it counts as
 /// unset.
 pub fn default_history(variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {
@@ -162,9 +182,8 @@ fn parse_file(text: &str, path: &Path) -> Result<Layer> {
     let folder = path.parent().unwrap_or(Path::new(""));
     layer.report = layer.report.map(|path| folder.join(path));
     layer.patterns = layer.patterns.map(|path| folder.join(path));
-    if let Some(history) = layer.history.as_mut().filter(|history| !is_off(history)) {
-        *history = folder.join(&history);
-    }
+    let history = layer.history.map(|value| history_at(folder, value));
+    layer.history = history.transpose().with_context(|| shown.to_string())?;
     Ok(layer)
 }
 
@@ -250,6 +269,11 @@ mod tests {
         let in_file = |text| Settings::from(parse(text).unwrap()).history;
         assert_eq!(in_file("history = 'off'"), None);
         assert_eq!(in_file("history = 'runs'"), Some("/repo/runs".into()));
+        assert_eq!(in_file("history = './no'"), Some("/repo/no".into()));
+        let at_home = std::env::home_dir().map(|home| home.join("runs"));
+        assert_eq!(in_file("history = '~/runs'"), at_home);
+        let mistake = parse("history = 'False'").unwrap_err();
+        assert!(format!("{mistake:#}").contains("give a folder, or off"));
         for (state, home, expected) in [
             ("/s", "/h", Some("/s/tfw")),
             ("s", "/h", Some("/h/.local/state/tfw")),
