@@ -18,16 +18,35 @@ use crate::settings::Settings;
 
 const MOST_WARNINGS: usize = 3;
 
-pub fn list(past: &PastRuns, format: HistoryFormat) -> String {
-    let tally = Tally::of(&past.runs, past.skipped.len());
+/// The runs of one configuration and workspace.
+pub struct Kept {
+    past: PastRuns,
+    workspace: String,
+    /// Why there is no run, if there is none.
+    absence: Option<String>,
+}
+
+pub fn list(kept: Kept, format: HistoryFormat) -> String {
+    let mut tally = Tally::of(&kept.past.runs, kept.past.skipped.len());
+    if kept.absence.is_some() {
+        tally.workspace = kept.workspace;
+    }
+    let width = terminal_width(io::stdout());
     match format {
-        HistoryFormat::Text => past::tally(&tally, terminal_width(io::stdout())),
+        HistoryFormat::Text => match kept.absence {
+            Some(why) => text::message(&why, width),
+            None => past::tally(&tally, width),
+        },
         HistoryFormat::Json => json(&tally),
     }
 }
 
 /// The last run, or with `only_failed` the last that did not end well.
-pub fn last(past: &PastRuns, only_failed: bool, format: ExplainFormat) -> Result<String> {
+pub fn last(kept: Kept, only_failed: bool, format: ExplainFormat) -> Result<String> {
+    let Kept { past, absence, .. } = kept;
+    if let Some(why) = absence {
+        bail!(why);
+    }
     let has_failed = |run: &&PastRun| {
         !matches!(
             run.record.outcome,
@@ -70,8 +89,8 @@ pub fn last(past: &PastRuns, only_failed: bool, format: ExplainFormat) -> Result
     })
 }
 
-/// The runs of the configuration in `directory`. There is at least one, or else an error says why.
-pub fn read(settings: &Settings, directory: &Path, choice: StateChoice) -> Result<PastRuns> {
+/// The runs of the configuration in `directory`.
+pub fn read(settings: &Settings, directory: &Path, choice: StateChoice) -> Result<Kept> {
     let Some(root) = &settings.history else {
         bail!(
             "the history is off, so no run is kept\n\
@@ -89,11 +108,8 @@ pub fn read(settings: &Settings, directory: &Path, choice: StateChoice) -> Resul
     let (past, root) = (past.map_or_else(|| history.read(), Ok), root.display());
     let past = past.with_context(|| format!("cannot read the history in {root}"))?;
     warn_of_skipped(&past);
-    if !past.runs.is_empty() {
-        return Ok(past);
-    }
     let remedy = match (past.skipped.is_empty(), all.is_empty()) {
-        (false, _) => "The next run starts it afresh.",
+        (false, _) => "Only what was skipped is there. The next run starts it afresh.",
         (_, true) => {
             "A run is kept when tfw runs a command such as `plan` or `apply` here, and can write \
              to that folder."
@@ -104,7 +120,14 @@ pub fn read(settings: &Settings, directory: &Path, choice: StateChoice) -> Resul
         }
     };
     let workspace = workdir.workspace();
-    bail!("{root} holds no run of this configuration in the workspace {workspace}\n{remedy}")
+    let absence = past.runs.is_empty().then(|| {
+        format!("{root} holds no run of this configuration in the workspace {workspace}\n{remedy}")
+    });
+    Ok(Kept {
+        past,
+        workspace: workspace.to_string(),
+        absence,
+    })
 }
 
 /// The runs on the state that a Terragrunt unit used last. Only its copy knows the backend.

@@ -56,11 +56,11 @@ fn dispatch(program: &Path, arguments: Vec<OsString>) -> Result<u8> {
         OwnCommand::Patterns(command) => return patterns::run(command, &settings()?),
         OwnCommand::Explain(args) if args.last || args.last_failure => {
             let past = history::read(&settings()?, directory, args.choice)?;
-            history::last(&past, args.last_failure, args.format)
+            history::last(past, args.last_failure, args.format)
         }
         OwnCommand::Explain(args) => explain::run(args.file, args.format, &settings()?, directory),
         OwnCommand::History { format, choice } => {
-            history::read(&settings()?, directory, choice).map(|past| history::list(&past, format))
+            history::read(&settings()?, directory, choice).map(|past| history::list(past, format))
         }
         OwnCommand::Report { file, format } => report::run(&file, format),
         OwnCommand::Completions { shell, line } => completions::run(shell, line),

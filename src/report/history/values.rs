@@ -96,8 +96,10 @@ fn credentials_in(state: &State) -> impl Iterator<Item = String> {
 
 fn drop_values(finding: &mut Finding) {
     let values = [finding.old_value.take(), finding.new_value.take()];
-    // The engine spells the values of an inconsistency in Go's syntax.
-    if values != [None, None] || finding.detail.contains("cty.") {
+    // The engine spells the values of an inconsistency in Go's syntax, and quotes a malformed `-var`.
+    let quotes_a_value =
+        finding.detail.contains("cty.") || finding.detail.contains("given -var option");
+    if values != [None, None] || quotes_a_value {
         finding.detail.clear();
         finding.snippet = None;
     }

@@ -128,8 +128,8 @@ fn another_checkout_shares_a_history_only_if_it_is_of_the_same_repository_and_st
         clone(&project, "one", REPOSITORY, first);
         clone(&project, "two", origin, second);
         fail(project.tfw("-chdir=one/stack plan"), "first");
-        let history = project.tfw("-chdir=two/stack history").run();
-        history.exited(i32::from(!is_shared));
+        let history = project.tfw("-chdir=two/stack history");
+        assert_eq!(errors_in(history).len(), usize::from(*is_shared));
     });
 }
 
@@ -167,7 +167,5 @@ fn a_cache_that_another_runner_restores_is_found() {
     let restore = "mkdir two && umask 0 && cp -R one/.tfw-history two/";
     project.bash(restore).run().exited(0);
     assert_eq!(errors_in(job("two", REPOSITORY, "history")), ["cached"]);
-    job("two", "https://git.test/other", "history")
-        .run()
-        .exited(1);
+    assert!(errors_in(job("two", "https://git.test/other", "history")).is_empty());
 }

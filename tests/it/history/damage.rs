@@ -66,7 +66,7 @@ fn a_history_that_cannot_be_written_changes_no_run() {
                 tfw("plan").env("FAIL", "x").run().exited(1).stderr,
                 expected.stderr
             );
-            tfw("history").run().exited(1).said(folder);
+            tfw("explain --last").run().exited(1).said(folder);
         },
     );
     assert!(

@@ -101,6 +101,15 @@ fn advice_is_kept_without_the_values_that_it_quotes(engine: &Engine) {
 }
 
 #[test]
+fn a_mistyped_var_is_not_kept() {
+    let project = Project::new(&Engine::any(), r#"variable "pw" {}"#);
+    for mistake in ["plan -input=false -var pw:PLANTED", "plan -var pw PLANTED"] {
+        project.tfw(mistake).run().exited(1);
+    }
+    project.keeps_none_of(&["PLANTED"]);
+}
+
+#[test]
 fn the_id_of_an_import_is_not_kept() {
     let project = Project::scripted();
     let import = project.tfw("import random_password.db PLANTED");
