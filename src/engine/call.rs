@@ -16,6 +16,8 @@ pub struct Call {
     /// The call changes things or is tfw's own, so no wrapper may stand in between.
     pub(super) is_direct: bool,
     pub writes_state: bool,
+    /// The `Operation` that the engine writes into its lock, where that is known.
+    pub(super) lock_operation: Option<&'static str>,
     /// The arguments for a shell, without the values of variables.
     shown: String,
 }
@@ -47,10 +49,12 @@ impl Invocation {
             .chain(command.split(' ').map(OsString::from))
             .chain(flags.iter().map(Flag::to_argument))
             .chain(operands.iter().cloned());
+        // After `-var name value`, the value is an operand.
+        let is_split = (flags.iter()).any(|flag| flag.name == "var" && flag.assignment().is_none());
         let shown = (chdir.iter().map(Flag::to_shell))
             .chain([command.to_owned()])
             .chain(flags.iter().map(Flag::to_shell))
-            .chain(show_operands(operands));
+            .chain(show_operands(if is_split { &[] } else { operands }));
         let specific = format!("TF_CLI_ARGS_{}", command.replace(' ', "_"));
         Call {
             arguments: arguments.collect(),
@@ -59,8 +63,20 @@ impl Invocation {
             workspace: None,
             is_direct: true,
             writes_state: matches!(command, "apply" | "destroy" | "refresh" | "untaint"),
+            lock_operation: lock_operation(command),
             shown: shown.collect::<Vec<_>>().join(" "),
         }
+    }
+}
+
+/// The `Operation` in the lock that this command takes.
+fn lock_operation(subcommand: &str) -> Option<&'static str> {
+    match subcommand {
+        "apply" | "destroy" => Some("OperationTypeApply"),
+        "plan" => Some("OperationTypePlan"),
+        "untaint" => Some("untaint"),
+        "state push" => Some("state-push"),
+        _ => None,
     }
 }
 

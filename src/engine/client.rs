@@ -116,7 +116,8 @@ impl Client {
             let _ = file.put_back(earlier);
         }
         let mut finished = finished?;
-        self.lock_failures.extend(LockFailure::of(&finished, start));
+        self.lock_failures
+            .extend(LockFailure::of(call, &finished, start));
 
         let errors = &finished.reading.diagnostics;
         // A backup that appears while another run holds the lock is that run's.

@@ -31,7 +31,7 @@ pub struct Release<'a> {
 impl Release<'_> {
     /// Deals with the client's failures on the lock. Returns the news if a lock is gone.
     pub async fn carry_out(mut self) -> Option<String> {
-        self.trail.fate = None;
+        let earlier = self.trail.fate.take();
         let failures = std::mem::take(&mut self.client.lock_failures);
         let last = failures.last()?;
         let locking = Locking::of(self.client.workdir.backend()["type"].as_str()?)?;
@@ -47,7 +47,13 @@ impl Release<'_> {
         let fate = match self.trail.claims.is_empty() {
             true if has_held && ShownLock::of(&last.error).is_some() => LockFate::Taken,
             true if has_held => LockFate::Lost,
-            true => LockFate::Unproven(own_lock::look_alike(last, &self.machine())?),
+            true => match (earlier, ShownLock::of(&last.error)) {
+                // A lock that was in doubt still is when it refuses a later call.
+                (Some(LockFate::Unproven(id)), Some(shown)) if shown.id == id => {
+                    LockFate::Unproven(id)
+                }
+                _ => LockFate::Unproven(own_lock::look_alike(last, &self.machine())?),
+            },
             false => self.pursue(locking, has_held).await,
         };
         if !matches!(fate, LockFate::Stuck(_) | LockFate::Unknown) {

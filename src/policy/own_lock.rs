@@ -50,6 +50,7 @@ pub struct ShownLock {
     pub id: String,
     /// Its `user@host` and its date. Older engines print their own in place of an http lock's.
     pub signature: Option<(String, SystemTime)>,
+    pub operation: Option<String>,
 }
 
 impl ShownLock {
@@ -60,7 +61,18 @@ impl ShownLock {
         let who = text.lines().find_map(|l| l.trim().strip_prefix("Who:"));
         let signature = (who.map(|who| who.trim().to_owned())).zip(Lock::described_by(error).taken);
         let signature = signature.filter(|_| described.as_ref() == Some(&id));
-        Some(Self { id, signature })
+        let operation = id_after(error, " Operation: ").filter(|_| signature.is_some());
+        Some(Self {
+            id,
+            signature,
+            operation,
+        })
+    }
+
+    /// Whether a call that asked for the lock then, for that operation, can have made it.
+    fn fits(&self, dated: &Range<SystemTime>, operation: Option<&str>) -> bool {
+        let operations = self.operation.as_deref().zip(operation);
+        self.is_dated(dated) && operations.is_none_or(|(shown, own)| shown == own)
     }
 
     fn is_dated(&self, within: &Range<SystemTime>) -> bool {
@@ -76,7 +88,7 @@ fn words(error: &Diagnostic) -> String {
 
 fn id_after(error: &Diagnostic, label: &str) -> Option<String> {
     let words = words(error);
-    let id = words.split_once(label)?.1.split([' ', '"']).next()?;
+    let id = words.split_once(label)?.1.split([' ', '"', '&']).next()?;
     let is_plain = id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
     (is_plain && id.starts_with(|c| c != '-')).then(|| id.to_owned())
 }
@@ -89,29 +101,34 @@ pub enum Claim {
     /// An http server refused the engine for a lock with the id that the engine printed below.
     /// That proves something only of an engine which prints its own there.
     Echoed(String),
-    /// A request to take or release the lock, dated then, got no clear answer.
-    Unanswered(Range<SystemTime>),
+    /// A request to take or release the lock, dated then and for that operation, got no clear answer.
+    Unanswered(Range<SystemTime>, Option<&'static str>),
 }
 
 /// The claim that a failure gives. `is_fault` says of a failure to take the lock that the backend
 /// broke down, and did not refuse.
 pub fn claim(failure: &LockFailure, locking: Locking, is_fault: bool) -> Option<Claim> {
-    let LockFailure { error, dated } = failure;
+    let (error, dated, operation) = (&failure.error, &failure.dated, failure.operation);
     let shown = ShownLock::of(error);
     if is_dispossessed(error) {
         return None;
     }
     // These labels stand before the id that the engine passed to the backend.
     let named = id_after(error, "for lock ID \"").or_else(|| id_after(error, "state. Lock ID: "));
+    // An upload to an http server bears the id in its address.
+    let in_upload = || (failure.failed_uploads.iter()).find_map(|upload| id_after(upload, "?ID="));
+    let named = named.or_else(|| in_upload().filter(|_| locking == Locking::Blind));
     if let Some(id) = named.filter(|_| error.is_unlock_failure()) {
         return Some(Claim::Named(id));
     }
     match (shown, locking) {
-        (Some(shown), _) if shown.signature.is_some() && !shown.is_dated(dated) => None,
+        (Some(shown), _) if shown.signature.is_some() && !shown.fits(dated, operation) => None,
         (Some(shown), Locking::Compared) if error.is_unlock_failure() => {
             shown.signature.map(|_| Claim::Named(shown.id))
         }
-        _ if error.is_unlock_failure() || is_fault => Some(Claim::Unanswered(dated.clone())),
+        _ if error.is_unlock_failure() || is_fault => {
+            Some(Claim::Unanswered(dated.clone(), operation))
+        }
         (Some(shown), Locking::Blind) => shown.signature.map(|_| Claim::Echoed(shown.id)),
         _ => None,
     }
@@ -164,8 +181,10 @@ pub fn ownership(holder: &ShownLock, claims: &[Claim], machine: &Machine) -> Own
         (Claim::Echoed(id), _) if *id == holder.id && is_signed(holder, machine) => {
             Ownership::Unproven
         }
-        (Claim::Unanswered(_), None) => Ownership::Unproven,
-        (Claim::Unanswered(dated), Some((_, date))) if holder.is_dated(dated) => {
+        (Claim::Unanswered(..), None) => Ownership::Unproven,
+        (Claim::Unanswered(dated, operation), Some((_, date)))
+            if holder.fits(dated, *operation) =>
+        {
             let starts = machine.rival_starts.as_ref();
             let is_alone = starts.is_some_and(|all| all.iter().all(|start| *start > *date + TICKS));
             match is_signed(holder, machine) && is_alone {
@@ -188,7 +207,7 @@ fn is_signed(holder: &ShownLock, machine: &Machine) -> bool {
 /// request whose answer was lost, and is then refused just as a twin of this run would be.
 pub fn look_alike(failure: &LockFailure, machine: &Machine) -> Option<String> {
     let holder = ShownLock::of(&failure.error).filter(|_| failure.error.is_lock_failure())?;
-    let claims = [Claim::Unanswered(failure.dated.clone())];
+    let claims = [Claim::Unanswered(failure.dated.clone(), failure.operation)];
     (ownership(&holder, &claims, machine) == Ownership::Own).then_some(holder.id)
 }
 

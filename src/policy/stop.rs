@@ -115,7 +115,7 @@ pub enum Stop {
     #[error("{}", .0.meaning())]
     Plain(StopReason),
 
-    #[error("{} {}", StopReason::StateNotSaved.meaning(), .0)]
+    #[error("The state was not saved, so do not apply again yet. {0}")]
     NotRescued(NoRescue),
     #[error("Nothing was applied: {why}\n  {}", .steps.join("\n  "))]
     NotPushed { why: String, steps: Vec<String> },
@@ -260,6 +260,12 @@ pub enum NoRescue {
          locked. Unlock it just before you push."
     )]
     KeptLocked,
+    #[error("tfw did not push it, as the upload's error is not one that is known to pass.")]
+    Lasting,
+    #[error("tfw did not push it, as --max-attempts is 1.")]
+    OneAttempt,
+    #[error("The engine could not write errored.tfstate either, so its output has the only copy.")]
+    NoFile,
     #[error("tfw cannot push an encrypted state.")]
     Encrypted,
     #[error("tfw tried to push it, and failed: {0}")]

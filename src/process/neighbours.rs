@@ -55,12 +55,17 @@ impl Neighbour {
     /// None for a process that has ended.
     fn read(id: u32, boot: SystemTime) -> Option<Self> {
         const MILLISECONDS_PER_TICK: u64 = 10;
+        /// The kernel's flag on a process whose end has begun, and whose folder may be gone.
+        const EXITING: u32 = 4;
         let status = fs::read(format!("/proc/{id}/stat")).ok()?;
         let status = String::from_utf8_lossy(&status);
         let (name, fields) = status.split_once('(')?.1.rsplit_once(") ")?;
         let fields: Vec<_> = fields.split(' ').collect();
         let ticks: u64 = fields.get(19)?.parse().ok()?;
-        (fields[0] != "Z").then_some(Self {
+        let is_exiting = fields[6]
+            .parse()
+            .is_ok_and(|flags: u32| flags & EXITING != 0);
+        (fields[0] != "Z" && !is_exiting).then_some(Self {
             name: name.to_owned(),
             started: boot + Duration::from_millis(ticks.saturating_mul(MILLISECONDS_PER_TICK)),
             id,

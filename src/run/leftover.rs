@@ -26,11 +26,10 @@ pub async fn guard(run: &mut Run<'_>) -> Result<(), Stop> {
     run.past.leftover = Some(file.clone());
     let note = match run.client.invocation.subcommand() {
         Some("apply" | "destroy") => judge(run, &file).await?,
-        Some("plan") => {
-            "is a state that an earlier run could not save. Unless it has been pushed, this plan \
-             does not know what that run did."
-                .to_owned()
-        }
+        Some(command @ ("plan" | "refresh" | "import")) => format!(
+            "is a state that an earlier run could not save. Unless it has been pushed, this \
+             {command} does not know what that run did."
+        ),
         _ => return Ok(()),
     };
     let note = format!("{} {note}", shown(run, ERRORED_STATE));

@@ -3,6 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use super::context::Run;
+use super::shell::engine_command;
 use super::{leftover, own_lock, plan_file};
 use crate::catalog::{Finding, PatternAction};
 use crate::engine::ErroredFile;
@@ -32,6 +33,10 @@ pub async fn rescue(
     finished: &mut Finished,
     planned_against: Option<&State>,
 ) -> Result<Rescue, NoRescue> {
+    let is_unwritten = |error: &Diagnostic| error.summary == "Failed to create local state file";
+    if finished.reading.diagnostics.iter().any(is_unwritten) {
+        return Err(NoRescue::NoFile);
+    }
     let Some(file) = own_file(run, &finished.reading) else {
         return Ok(Rescue::NotMade);
     };
@@ -51,13 +56,15 @@ pub async fn rescue(
     };
     let causes = causes_of(run, &lost);
     let may_push = absolute_stop(&rest, Some(finished.exit), run.client.is_interrupted()).is_none()
-        && require_curable(&causes, &[]).is_ok()
         && run.has_all_patterns
-        && run.settings.max_attempts > 1
         && (run.client.workdir.local_state(&run.client.invocation)).is_none();
     let Some(state) = may_push.then(|| file.read().ok()).flatten() else {
         return Ok(Rescue::NotMade);
     };
+    require_curable(&causes, &[]).map_err(|_| NoRescue::Lasting)?;
+    if run.settings.max_attempts == 1 {
+        return Err(NoRescue::OneAttempt);
+    }
     let redactor = &mut run.reporter.secrets.redactor;
     (state.sensitive_values()).for_each(|secret| redactor.hide(&secret));
     // Without the plan, less of the backend's state is accounted for, which is safe.
@@ -234,15 +241,30 @@ fn describe(run: &Run, error: Option<&Diagnostic>, pushes: u32, is_removed: bool
 
 /// Replaces the advice to push the file, where that would do harm or cannot work.
 pub fn advise(run: &Run, failure: &NoRescue, errors: &mut [Finding]) {
-    let steps = match failure {
-        NoRescue::PerhapsOthers | NoRescue::Overtaken => leftover::steps_to_merge(run),
-        NoRescue::Encrypted => leftover::steps_to_decrypt(run),
+    // The first step is to keep the file.
+    let (kept, steps) = match failure {
+        NoRescue::PerhapsOthers | NoRescue::Overtaken => (1, leftover::steps_to_merge(run)),
+        NoRescue::Encrypted => (1, leftover::steps_to_decrypt(run)),
+        NoRescue::NoFile => (0, steps_without_file(run)),
         _ => return,
     };
     let is_lost = |error: &&mut Finding| error.pattern.as_deref() == Some(NOT_SAVED);
     for error in errors.iter_mut().filter(is_lost) {
-        // The first step is to keep the file.
-        error.next_steps.truncate(1);
+        error.next_steps.truncate(kept);
         error.next_steps.extend(steps.iter().cloned());
     }
+}
+
+/// The folder took no file, so the state comes from the shell's own.
+fn steps_without_file(run: &Run) -> Vec<String> {
+    vec![
+        "Do not apply again yet. The engine printed the state as JSON, above. Save that object as \
+         printed.tfstate, in a folder that you can write to; it holds secrets, and so does this log."
+            .to_owned(),
+        format!(
+            "Mend the cause in the error. Then, unless another run has written the state since, \
+             store it: `{} state push - < printed.tfstate`.",
+            engine_command(&run.client)
+        ),
+    ]
 }

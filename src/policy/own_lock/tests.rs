@@ -3,6 +3,7 @@ use crate::settings::Layer;
 
 const UNLOCK: &str = "Error releasing the state lock";
 const LOCK: &str = "Error acquiring the state lock";
+const APPLY: Option<&str> = Some("OperationTypeApply");
 
 fn at(second: u64) -> SystemTime {
     SystemTime::UNIX_EPOCH + Duration::from_secs(1_700_000_040 + second)
@@ -23,7 +24,12 @@ fn failure(summary: &str, detail: &str) -> LockFailure {
         ..Diagnostic::default()
     };
     let dated = at(10)..at(20);
-    LockFailure { error, dated }
+    LockFailure {
+        error,
+        dated,
+        operation: APPLY,
+        failed_uploads: Vec::new(),
+    }
 }
 
 #[test]
@@ -31,7 +37,7 @@ fn failure(summary: &str, detail: &str) -> LockFailure {
 fn only_an_own_id_or_an_unanswered_request_gives_a_claim() {
     use Locking::*;
     let named = || Some(Claim::Named("a1".to_owned()));
-    let unanswered = || Some(Claim::Unanswered(at(10)..at(20)));
+    let unanswered = || Some(Claim::Unanswered(at(10)..at(20), APPLY));
     let own = |text: &str| format!("{text}{}", info("a1", 12));
     for (summary, detail, locking, is_fault, expected) in [
         (UNLOCK, own("failed to delete the lock file"), Compared, false, named()),
@@ -58,7 +64,7 @@ fn only_an_own_id_or_an_unanswered_request_gives_a_claim() {
 #[rustfmt::skip]
 fn a_signature_counts_only_where_no_other_engine_could_have_made_it() {
     use Ownership::*;
-    let unanswered = || Claim::Unanswered(at(10)..at(20));
+    let unanswered = || Claim::Unanswered(at(10)..at(20), APPLY);
     let (named, echoed) = (|id: &str| Claim::Named(id.into()), || Claim::Echoed("a1".into()));
     for (claim, signature, rivals, expected) in [
         (named("a1"), None, None, Own),
@@ -75,10 +81,24 @@ fn a_signature_counts_only_where_no_other_engine_could_have_made_it() {
         (unanswered(), None, Some(vec![]), Unproven),
     ] {
         let signature = signature.map(|(who, second)| (who.to_owned(), at(second)));
-        let holder = ShownLock { id: "a1".to_owned(), signature };
+        let holder = ShownLock { id: "a1".to_owned(), signature, operation: None };
         let machine = Machine { user_at_host: Some("ci@runner".to_owned()), rival_starts: rivals };
         let found = ownership(&holder, std::slice::from_ref(&claim), &machine);
         assert_eq!(found, expected, "{claim:?} {holder:?} {machine:?}");
+    }
+}
+
+#[test]
+fn a_lock_for_another_operation_is_anothers_however_it_is_signed() {
+    let machine = Machine {
+        user_at_host: Some("ci@runner".to_owned()),
+        rival_starts: Some(Vec::new()),
+    };
+    let claims = [Claim::Unanswered(at(10)..at(20), APPLY)];
+    for (operation, expected) in [("Apply", Ownership::Own), ("Plan", Ownership::Others)] {
+        let detail = format!("{}\n  Operation: OperationType{operation}", info("a1", 12));
+        let holder = ShownLock::of(&failure(LOCK, &detail).error).unwrap();
+        assert_eq!(ownership(&holder, &claims, &machine), expected);
     }
 }
 

@@ -232,7 +232,7 @@ fn describe_push(wait: Duration, number: u32, most: u32) -> String {
         true => String::new(),
         false => format!(" in {}", spell(wait)),
     };
-    format!("the state is not saved yet. Pushing errored.tfstate{wait} (try {number} of {most}).")
+    format!("the state's upload failed. Rescuing errored.tfstate{wait} (try {number} of {most}).")
 }
 
 fn describe_targeting(left_out: &[String]) -> String {

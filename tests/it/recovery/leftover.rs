@@ -28,6 +28,8 @@ fn nothing_is_applied_until_the_file_is_pushed(engine: &Engine) {
     run.ended("failed").told("stops/state-not-pushed");
     let plan = project.tfw("plan -out=tfplan").run();
     plan.exited(0).explained("warning: errored.tfstate");
+    let import = project.tfw("import nothing.here 1").run();
+    import.explained("this import does not know");
     for command in ["apply tfplan", "apply", "destroy -auto-approve"] {
         let run = project.tfw(command).input("yes\n").run();
         run.exited(1).because("state-not-pushed").after_attempts(0);

@@ -174,6 +174,8 @@ fn a_lock_that_refuses_the_clients_own_retry_needs_the_engines_word(engine: &Eng
         return faulty.assert_free(&run);
     }
     run.ended("failed").explained("may be this run's own");
+    let last_word = run.findings().last().unwrap()["explanation"].to_string();
+    assert!(last_word.contains("may be this run's own"), "{last_word}");
     assert_eq!(faulty.front.count("UNLOCK"), 0);
 }
 

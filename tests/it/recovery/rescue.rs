@@ -146,18 +146,25 @@ fn a_destroy_in_another_folder_is_rescued_under_the_lock(engine: &Engine) {
 fn a_lasting_refusal_or_one_attempt_leaves_the_file_to_a_person() {
     each(
         [
-            (&[Refused(403)][..], "", 1),
-            (&[Refused(413)], "", 1),
-            (&[Refused(503)], "--max-attempts 1", 1),
-            (&[Refused(503), Refused(403)], "", 2),
-            (&[Refused(503); 3], "--max-attempts 2", 3),
-            (&[Refused(503); 2], "--max-delay 1s --retry-budget 0s", 2),
+            (&[Refused(403)][..], "", 1, "known to pass"),
+            (&[Refused(413)], "", 1, "known to pass"),
+            (&[Refused(503)], "--max-attempts 1", 1, "attempts is 1"),
+            (&[Refused(503), Refused(403)], "", 2, "tried to push"),
+            (&[Refused(503); 3], "--max-attempts 2", 3, "could not push"),
+            (
+                &[Refused(503); 2],
+                "--max-delay 1s --retry-budget 0s",
+                2,
+                "could not push",
+            ),
         ],
-        |(uploads, options, count)| {
+        |(uploads, options, count, why)| {
             let (project, remote) = deployed(&Engine::any(), uploads);
             let before = remote.proxy.count("POST");
             let run = project.tfw(&format!("{options} apply -auto-approve")).run();
-            run.ended("failed").because("state-not-saved");
+            run.ended("failed")
+                .because("state-not-saved")
+                .explained(why);
             assert_eq!(remote.proxy.count("POST") - before, *count);
             let push = run.advised_command("state push");
             project.bash(&push).run().exited(0);
@@ -230,6 +237,38 @@ fn another_runs_first_state_is_never_overwritten(engine: &Engine) {
             project.state_in("../theirs.tfstate")
         );
     });
+}
+
+#[apply(each_engine)]
+fn a_state_that_no_file_took_is_stored_from_the_output(engine: &Engine) {
+    let (project, remote) = deployed(engine, &[Refused(503)]);
+    std::fs::create_dir(project.path("errored.tfstate")).unwrap();
+    let run = project.apply(Approval::Auto, "");
+    run.because("state-not-saved")
+        .explained("has the only copy");
+    let printed = &run.stderr[run.stderr.find('{').unwrap()..];
+    let mut values = serde_json::Deserializer::from_str(printed).into_iter::<serde_json::Value>();
+    project.write(
+        "printed.tfstate",
+        values.next().unwrap().unwrap().to_string(),
+    );
+    project
+        .bash(&run.advised_command("state push"))
+        .run()
+        .exited(0);
+    assert!(remote.backend.state().has(NEW));
+}
+
+/// An older engine describes no holder of an http lock, but its upload bears its own id.
+#[test]
+fn a_failed_upload_names_the_lock_of_an_older_engine() {
+    let (project, remote) = deployed(&Engine::in_test_name("terraform_1_5_7"), &[Refused(503)]);
+    remote.refuse_unlocks_while(project.path("outage"));
+    project.write("outage", "");
+    project.before_each_call(r#"[ "$1" != force-unlock ] || rm -f outage"#);
+    let run = project.apply(Approval::Auto, "");
+    run.ended("recovered").explained("released");
+    assert_rescued(&project, &remote);
 }
 
 /// The unlock that fails is the apply's, the push's, or every one until the outage ends.
