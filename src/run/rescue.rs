@@ -18,6 +18,9 @@ use crate::policy::stop::{NoRescue, Stop};
 use crate::process::Finished;
 use crate::report::live::Event;
 
+/// What the `s3` backend says of a state that its checksum in DynamoDB does not fit.
+const STALE_DIGEST: &str = "does not have the expected content";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Rescue {
     NotMade,
@@ -245,6 +248,9 @@ pub fn advise(run: &Run, failure: &NoRescue, errors: &mut [Finding]) {
     let (kept, steps) = match failure {
         NoRescue::PerhapsOthers | NoRescue::Overtaken => (1, leftover::steps_to_merge(run)),
         NoRescue::Encrypted => (1, leftover::steps_to_decrypt(run)),
+        NoRescue::OutOfTries {
+            fault: Some(fault), ..
+        } if fault.contains(STALE_DIGEST) => (1, steps_for_stale_digest(run)),
         NoRescue::NoFile => (0, steps_without_file(run)),
         _ => return,
     };
@@ -253,6 +259,19 @@ pub fn advise(run: &Run, failure: &NoRescue, errors: &mut [Finding]) {
         error.next_steps.truncate(kept);
         error.next_steps.extend(steps.iter().cloned());
     }
+}
+
+/// An upload that arrives with an error leaves the old checksum, and `state push` then fails too.
+fn steps_for_stale_digest(run: &Run) -> Vec<String> {
+    vec![
+        format!(
+            "The upload may have reached S3 without its checksum reaching DynamoDB. If no other run \
+             is active, set that Digest to the one that this prints: `{} state pull`.",
+            engine_command(&run.client)
+        ),
+        "Then run this again. tfw first compares errored.tfstate with the backend's state."
+            .to_owned(),
+    ]
 }
 
 /// The folder took no file, so the state comes from the shell's own.

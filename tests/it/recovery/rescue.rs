@@ -259,6 +259,18 @@ fn a_state_that_no_file_took_is_stored_from_the_output(engine: &Engine) {
     assert!(remote.backend.state().has(NEW));
 }
 
+#[test]
+fn no_push_is_advised_while_a_stale_checksum_would_refuse_it() {
+    let (project, _remote) = deployed(&Engine::any(), &[Refused(503)]);
+    let error = "Failed to refresh state: state data in S3 does not have the expected content.";
+    project.before_each_call(&format!(
+        r#"[ "$2" != pull ] || {{ echo "{error}" >&2; exit 1; }}"#
+    ));
+    let run = project.tfw("--max-attempts 2 apply -auto-approve").run();
+    run.because("state-not-saved").explained("set that Digest");
+    assert!(!run.findings()[0]["next_steps"].to_string().contains("push"));
+}
+
 /// An older engine describes no holder of an http lock, but its upload bears its own id.
 #[test]
 fn a_failed_upload_names_the_lock_of_an_older_engine() {
