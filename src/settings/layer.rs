@@ -66,6 +66,7 @@ pub struct Layer {
 
     /// The folder that keeps recent runs, or off [default: $XDG_STATE_HOME/tfw]
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    #[serde(deserialize_with = "super::history::in_file")]
     pub history: Option<PathBuf>,
 
     /// Write the run record to this file, as JSON, however the run ends

@@ -1,11 +1,11 @@
 //! Reads `.tfw.toml`, and lays the three sources over the defaults.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
+use super::history::{default_history, history_at, is_off};
 use super::layer::is_set;
 use super::search::FileSearch;
 use super::{ActionOverride, Ci, Layer, RetryUncertain, Scope, Settings, Verify};
@@ -89,41 +89,6 @@ impl From<Layer> for Settings {
             loosened: None,
         }
     }
-}
-
-/// Whether the value of `history` turns it off. `./off` is a folder.
-fn is_off(history: &Path) -> bool {
-    history.as_os_str().eq_ignore_ascii_case("off")
-}
-
-/// The value of `history` as given in `folder`. A `~` that no shell expanded, or a word meant as a
-/// switch, must not become a folder in the project.
-fn history_at(folder: &Path, value: PathBuf) -> Result<PathBuf> {
-    const SWITCHES: [&str; 8] = ["true", "false", "on", "yes", "no", "none", "0", "1"];
-    let shown = value.display();
-    ensure!(
-        !(SWITCHES.iter()).any(|word| value.as_os_str().eq_ignore_ascii_case(word)),
-        "the history cannot be \"{shown}\": give a folder, or off\n\
-         For a folder of that name, write ./{shown}."
-    );
-    match value.strip_prefix("~") {
-        // Without a home there is no history, as by default.
-        Ok(rest) => Ok(std::env::home_dir().map_or("off".into(), |home| home.join(rest))),
-        Err(_) if is_off(&value) => Ok(value),
-        Err(_) => Ok(folder.join(value)),
-    }
-}
-
-/// The user's folder for tfw's state. A relative path would lead into the project, so it counts as
-/// unset.
-pub fn default_history(variable: impl Fn(&str) -> Option<OsString>) -> Option<PathBuf> {
-    let folder = |name| {
-        variable(name)
-            .map(PathBuf::from)
-            .filter(|p| p.is_absolute())
-    };
-    let state = folder("XDG_STATE_HOME").or_else(|| Some(folder("HOME")?.join(".local/state")))?;
-    Some(state.join("tfw"))
 }
 
 /// A sentence that names the safety settings which the file loosens. `given` holds the flags and
@@ -272,8 +237,10 @@ mod tests {
         assert_eq!(in_file("history = './no'"), Some("/repo/no".into()));
         let at_home = std::env::home_dir().map(|home| home.join("runs"));
         assert_eq!(in_file("history = '~/runs'"), at_home);
-        let mistake = parse("history = 'False'").unwrap_err();
-        assert!(format!("{mistake:#}").contains("give a folder, or off"));
+        for text in ["history = 'False'", "history = false"] {
+            let mistake = parse(text).unwrap_err();
+            assert!(format!("{mistake:#}").contains("give a folder, or off"));
+        }
         for (state, home, expected) in [
             ("/s", "/h", Some("/s/tfw")),
             ("s", "/h", Some("/h/.local/state/tfw")),

@@ -1,5 +1,6 @@
 //! Flags, environment variables and `.tfw.toml`, resolved once.
 
+mod history;
 mod layer;
 mod load;
 mod search;
@@ -12,8 +13,8 @@ use std::time::Duration;
 use clap::ValueEnum;
 use serde::Deserialize;
 
+pub use history::default_history;
 pub use layer::Layer;
-pub use load::default_history;
 pub use uncertain::RetryUncertain;
 
 #[derive(Debug, Clone)]
