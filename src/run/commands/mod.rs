@@ -98,6 +98,7 @@ pub fn complete_steps(run: &Run, findings: &mut [Finding]) {
         let (subcommand, rest) = split_subcommand(typed);
         let has_operand = !rest.is_empty() && !rest.starts_with(" -");
         let (plans, flags) = match subcommand {
+            _ if rest == " -help" => (false, Vec::new()),
             "plan" | "apply" | "destroy" if !has_operand => {
                 let mut selection = planning.selection.clone();
                 selection.retain(|word| subcommand != "destroy" || word != "-destroy");

@@ -111,3 +111,10 @@ fn an_id_that_is_secret_or_not_certain_is_left_out() {
             .never_showed("s3cret-name");
     });
 }
+
+#[test]
+fn a_command_that_asks_for_help_gets_none_of_the_runs_flags() {
+    let project = Project::new(&Engine::any(), "");
+    let run = project.tfw("plan -var size 3").run();
+    run.exited(1).explained(" plan -help`");
+}
