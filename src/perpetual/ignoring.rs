@@ -117,7 +117,7 @@ impl<'a, 'p> Ignorer<'a, 'p> {
             return Some((Vec::new(), Some(NoEntry::Hidden)));
         };
         let is_untried = diff.proof == Proof::Stored && !diff.has_returned;
-        if is_untried && !configured.is_null() && target.reads_the_world() {
+        if is_untried && target.may_have_moved(configured) {
             return Some((Vec::new(), Some(NoEntry::MaySettle)));
         }
         let value = target.value(stored).filter(|_| {
@@ -193,13 +193,13 @@ impl<'a, 't> IgnoreTarget<'a, 't> {
         Some(proposal)
     }
 
-    /// Whether its expression reads another object or a file.
-    fn reads_the_world(&self) -> bool {
+    /// Whether its expression reads a file, or takes this value from another object.
+    fn may_have_moved(&self, configured: &Value) -> bool {
         let setting = self.source.setting(self.path, None);
         let mut parts = setting.into_iter().flat_map(|s| s.place.ingredients());
         parts.any(|part| match part.shape() {
             ExprShape::Call(name) => name.contains("file"),
-            shape => matches!(shape, ExprShape::Reference { .. }),
+            shape => matches!(shape, ExprShape::Reference { .. }) && !configured.is_null(),
         })
     }
 

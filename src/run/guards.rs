@@ -29,6 +29,15 @@ pub fn require_same_basis(run: &Run, new: &SavedPlan) -> Result<(), Stop> {
     require_unwritten(left.is_some_and(|left| left.is_same_version(&new.state)))
 }
 
+/// An input of this new plan that is not as the applied plan had it.
+pub fn edited_input(run: &Run, new: &SavedPlan) -> Option<String> {
+    let first = |old: &Fingerprint, new| old.differences(&new).first().map(|it| it.to_string());
+    match run.approved.file() {
+        Some(file) => first(&file.saved.configuration, new.configuration.clone()),
+        None => first(run.inputs.as_ref()?, read_inputs(run)),
+    }
+}
+
 pub fn read_inputs(run: &Run) -> Fingerprint {
     let invocation = &run.client.invocation;
     match invocation.operands().first() {

@@ -41,7 +41,7 @@ use crate::engine::{Client, Engine, Invocation, shell};
 use crate::policy::approach::Approach;
 use crate::policy::outcome;
 use crate::policy::stop::{Stop, StopReason};
-use crate::settings::Settings;
+use crate::settings::{Settings, Verify};
 use context::Run;
 use phase::Phase;
 
@@ -104,7 +104,9 @@ async fn first_phase(run: &mut Run<'_>) -> Phase {
             run.inputs = Some(guards::read_inputs(run));
             plan_file::adopt(run, path).await;
         }
-        Approach::Announced if run.settings.max_attempts > 1 => {
+        Approach::Announced
+            if run.settings.max_attempts > 1 || run.settings.verify == Verify::Always =>
+        {
             run.inputs = Some(guards::read_inputs(run));
         }
         _ => {}

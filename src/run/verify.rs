@@ -2,8 +2,8 @@
 
 use super::context::Run;
 use super::phase::{EndedAttempt, Phase};
-use super::{own_lock, plan_file, silent_plan};
-use crate::engine::{Mode, PlanFailure, Selection};
+use super::{guards, own_lock, plan_file, silent_plan};
+use crate::engine::{Mode, NewPlan, PlanFailure, SavedPlan, Selection};
 use crate::plan::Plan;
 use crate::policy::approach::Approach;
 use crate::policy::stop::{Stop, StopReason};
@@ -24,7 +24,7 @@ pub async fn verify(run: &mut Run<'_>, last: &EndedAttempt) -> Result<(), Stop> 
     if !is_due || !run.client.invocation.applies() {
         return Ok(());
     }
-    let (plan, is_partial) = match plan(run, last).await {
+    let (NewPlan { plan, file, .. }, is_partial) = match plan(run, last).await {
         Ok(planned) => planned,
         Err(_) if run.client.is_interrupted() => return Err(StopReason::Interrupted.into()),
         Err(cause) if fails_on_changes => return Err(Stop::Unverified(cause)),
@@ -33,7 +33,7 @@ pub async fn verify(run: &mut Run<'_>, last: &EndedAttempt) -> Result<(), Stop> 
             return Ok(());
         }
     };
-    explain_remaining(run, &plan);
+    explain_remaining(run, &plan, &file.saved);
     if has_recovered {
         let (approved, progress) = (run.approved.changes(), &run.past.progress);
         unapplied::require_none(&plan, approved, progress)?;
@@ -57,7 +57,7 @@ pub async fn verify(run: &mut Run<'_>, last: &EndedAttempt) -> Result<(), Stop> 
 }
 
 /// The verifying plan and whether it skips any object, or a sentence on why there is none.
-async fn plan(run: &mut Run<'_>, last: &EndedAttempt) -> Result<(Plan, bool), String> {
+async fn plan(run: &mut Run<'_>, last: &EndedAttempt) -> Result<(NewPlan, bool), String> {
     run.reporter.secrets.learn_inputs(&run.client);
     if let Approach::Once(stop) = &run.approach {
         return Err(stop.to_string());
@@ -84,17 +84,15 @@ async fn plan(run: &mut Run<'_>, last: &EndedAttempt) -> Result<(Plan, bool), St
     {
         (planned, is_partial) = (run.client.plan(&run.selection).await, false);
     }
-    let mut plan = planned
-        .map(|new| new.plan)
-        .map_err(|failure| match failure {
-            PlanFailure::Unreadable(cause) => format!("{cause:#}."),
-            PlanFailure::Failed(failed) => match failed.finished.reading.diagnostics.first() {
-                Some(error) => format!("a further plan failed: {}", error.summary),
-                None => "a further plan failed.".to_owned(),
-            },
-        })?;
-    run.reporter.secrets.learn_plan(&mut plan);
-    Ok((plan, is_partial))
+    let mut new = planned.map_err(|failure| match failure {
+        PlanFailure::Unreadable(cause) => format!("{cause:#}."),
+        PlanFailure::Failed(failed) => match failed.finished.reading.diagnostics.first() {
+            Some(error) => format!("a further plan failed: {}", error.summary),
+            None => "a further plan failed.".to_owned(),
+        },
+    })?;
+    run.reporter.secrets.learn_plan(&mut new.plan);
+    Ok((new, is_partial))
 }
 
 /// The selection that covers what the run touched or should have, and whether it skips any object
@@ -117,14 +115,23 @@ fn narrowed(run: &Run) -> Option<(Selection, bool)> {
     Some((run.selection.with_targets(targets), is_partial))
 }
 
-fn explain_remaining(run: &mut Run, plan: &Plan) {
-    if plan.pending().next().is_some() {
+fn explain_remaining(run: &mut Run, plan: &Plan, saved: &SavedPlan) {
+    if plan.pending().next().is_none() && plan.changed_outputs.is_empty() {
+        return;
+    }
+    // An edit that no apply has seen would pass for a perpetual diff, which `tfw fix` would undo.
+    if let Some(edited) = guards::edited_input(run, saved) {
+        run.reporter.emit(Event::NotVerified(&format!(
+            "{edited} has changed since the applied plan was made, so what a new plan holds may \
+             be that edit."
+        )));
+    } else if plan.pending().next().is_some() {
         let mut advice = run.diagnostician().advice_after_apply(plan);
         // These have been named already.
         let left_out = &run.past.left_out;
         advice.retain(|f| f.address.as_ref().is_none_or(|a| !left_out.contains(a)));
         run.advise(advice, run.past.spent.attempts);
-    } else if !plan.changed_outputs.is_empty() {
+    } else {
         run.reporter
             .emit(Event::OutputsStillChange(&plan.changed_outputs));
     }

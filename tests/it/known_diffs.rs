@@ -1,16 +1,57 @@
-//! What `tfw fix` says and does about diffs that are no mere spelling. An apply with another value
-//! stands in for a service that stores one.
+//! What `tfw fix` says and does about diffs that are no mere spelling. A state that is put back after
+//! the apply stands in for a service that stores another value.
 
 use crate::support::*;
 
-/// Applies `stored`, and makes the edit. The history and `named.json` name the diff that is left.
+/// Applies `stored`, and then the edit, in vain.
 fn named_after_an_apply(engine: &Engine, stored: &str, old: &str, new: &str) -> Project {
     let project = Project::new(engine, stored);
-    project.bare("plan -out=tfplan").run().exited(0);
+    project.bare("apply -auto-approve").run().exited(0);
     project.edit("main.tf", old, new);
+    apply_in_vain(&project);
+    project
+}
+
+/// The history and `named.json` name the diff that is left.
+fn apply_in_vain(project: &Project) {
+    project.bare("plan -out=tfplan").run().exited(0);
+    project.write("stored", &project.read("terraform.tfstate"));
+    project.between_attempts("cp stored terraform.tfstate");
     let apply = project.tfw("--verify always --report named.json apply tfplan");
     apply.run().exited(0).explained("still planned");
+}
+
+#[apply(each_engine)]
+fn an_edit_that_the_apply_has_not_seen_is_neither_named_nor_undone(engine: &Engine) {
+    let hcl = "resource \"terraform_data\" \"a\" {\n  input = \"mine\"\n}\n";
+    each(["apply tfplan", "apply -auto-approve"], |apply| {
+        let project = Project::new(engine, hcl);
+        project.bare("plan -out=tfplan").run().exited(0);
+        project.write("edited", "resource \"terraform_data\" \"a\" {\n}\n");
+        project.between_attempts("cp edited main.tf");
+        let run = project
+            .tfw(&format!("--verify always --max-attempts 1 {apply}"))
+            .run();
+        run.exited(0)
+            .said("main.tf has changed since the applied plan");
+        run.never_showed("still planned");
+        let run = project.tfw("fix --write --unsafe --check").run();
+        run.exited(0).said("nothing to fix");
+    });
+}
+
+#[test]
+fn a_key_that_left_a_data_file_after_the_plan_is_not_ignored() {
+    let hcl = r#"resource "terraform_data" "a" { input = tomap(jsondecode(file("tags"))) }"#;
+    let project = Project::new(&Engine::any(), hcl);
+    project.write("tags", r#"{"a": "1", "b": "2"}"#);
+    project.between_attempts(r#"echo '{"a": "1"}' > tags"#);
     project
+        .tfw("--verify always apply -auto-approve")
+        .run()
+        .exited(0);
+    let run = project.tfw("fix --write --unsafe --check").run();
+    run.exited(0).said("apply once more");
 }
 
 #[apply(each_engine)]
@@ -186,7 +227,7 @@ fn a_shared_module_is_edited_once_and_json_and_downloads_are_not() {
         .bash("tar czf archive.tar.gz -C own .")
         .run()
         .exited(0);
-    for command in ["init", "plan -out=tfplan"] {
+    for command in ["init", "apply -auto-approve"] {
         project.bare(command).run().exited(0);
     }
     for file in [
@@ -196,7 +237,7 @@ fn a_shared_module_is_edited_once_and_json_and_downloads_are_not() {
     ] {
         project.edit(file, "stored", "given");
     }
-    project.tfw("--verify always apply tfplan").run().exited(0);
+    apply_in_vain(&project);
     let run = project.tfw("fix --unsafe --write").run();
     run.exited(0).said("fixed 2 perpetual diffs");
     run.said("its module is called more than once")
