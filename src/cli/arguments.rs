@@ -29,6 +29,7 @@ pub fn parse(mut arguments: Vec<OsString>) -> Result<(Layer, CommandLine), clap:
     let directory = rest.first().and_then(|first| chdir_of(first));
     let from_command = rest.iter().skip(usize::from(directory.is_some()));
     let name = from_command.clone().next().and_then(|name| name.to_str());
+    let is_fix = name == Some("fix");
     if name.is_some_and(OwnCommand::has_subcommand) {
         let mut own = from_command.clone().take_while(|word| *word != "--");
         if own.any(|word| chdir_of(word).is_some()) {
@@ -48,12 +49,29 @@ pub fn parse(mut arguments: Vec<OsString>) -> Result<(Layer, CommandLine), clap:
     } else if arguments.is_empty() {
         return Ok((Layer::default(), CommandLine::Engine(rest)));
     }
-    let cli = Cli::try_parse_from(std::iter::once("tfw".into()).chain(arguments))?;
+    let cli =
+        Cli::try_parse_from(std::iter::once(&"tfw".into()).chain(&arguments)).map_err(|error| {
+            misplaced_plan_flag(&arguments)
+                .filter(|_| is_fix)
+                .unwrap_or(error)
+        })?;
     let line = match cli.command {
         Some(command) => CommandLine::Own { command, directory },
         None => CommandLine::Engine(rest),
     };
     Ok((cli.options, line))
+}
+
+/// The error for one of the engine's flags before `--`, of which clap would name only a letter.
+fn misplaced_plan_flag(arguments: &[OsString]) -> Option<clap::Error> {
+    let words = arguments.iter().filter_map(|word| word.to_str());
+    let name = (words.take_while(|word| *word != "--"))
+        .filter_map(|word| word.strip_prefix('-')?.split('=').next())
+        .find(|name| name.len() > 1 && name.starts_with(char::is_alphabetic))?;
+    let message = format!(
+        "`tfw fix` has no option `-{name}`: its own have two dashes, and flags for its plans go after `--`"
+    );
+    Some(clap::Error::raw(ErrorKind::UnknownArgument, message))
 }
 
 /// Counts the leading arguments that are tfw's options. The engine's own global options have one
@@ -136,6 +154,16 @@ mod tests {
             assert!(said.contains(expected), "{said}");
         }
         assert!(parse_line("--report plan -chdir=x apply").is_ok());
+    }
+
+    #[test]
+    fn a_plans_flag_is_sent_behind_the_dashes_without_its_value() {
+        let error = parse_line("fix --write -var=key=tr0ub4dor").err().unwrap();
+        assert_eq!(
+            describe_mistake(&error),
+            "`tfw fix` has no option `-var`: its own have two dashes, and flags for its plans go \
+             after `--`\nSee `tfw --help`."
+        );
     }
 
     #[test]
