@@ -16,6 +16,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::catalog::Catalog;
 use crate::diagnose::{Diagnostician, EngineInfo};
+use crate::engine::shell::{engine_command, placed};
 use crate::engine::{Client, Engine, Invocation, NewPlan, NotFound, PlanFailure, Selection};
 use crate::perpetual::{SourceRemedy, revisions};
 use crate::plan::Plan;
@@ -86,7 +87,9 @@ impl Fixer {
         let plan = self.plan("planning").await;
         let version = (plan.as_ref().ok()).and_then(|new| new.plan.engine_version.clone());
         let engine = EngineInfo::new(self.client.is_opentofu, version);
-        let diagnostician = Diagnostician::new(catalog, &engine, &directory);
+        let mut diagnostician = Diagnostician::new(catalog, &engine, &directory);
+        diagnostician.context.engine = engine_command(&self.client);
+        diagnostician.context.tfw = placed(&self.client, self.client.workdir.workspace(), "tfw");
         if let Err(failure) = &plan {
             self.initialise(failure, &diagnostician).await?;
         }
@@ -115,8 +118,8 @@ impl Fixer {
             trials.require_proofs_to_hold().map(|()| remarks)
         };
         let remarks = (stages.await).map_err(|error| anyhow!("{error:#}\nNo edit was kept."))?;
-        let changes = trials.plan.pending().count();
-        trials.fixer.conclude(&trials.kept, &remarks, changes)
+        let otherwise = summary::nothing_to_fix(&trials.plan, past.is_empty());
+        trials.fixer.conclude(&trials.kept, &remarks, &otherwise)
     }
 
     /// Writes the edits if that was asked for, and says what there is to say.
@@ -124,13 +127,13 @@ impl Fixer {
         &mut self,
         edits: &[SourceRemedy],
         remarks: &[Remark],
-        changes: usize,
+        otherwise: &str,
     ) -> Result<Fixes> {
         if self.options.write {
             rewrite(&revisions(edits).context("the edits collide, so none was made")?)?;
         }
         if remarks.is_empty() {
-            self.console.comment(&summary::nothing_to_fix(changes));
+            self.console.comment(otherwise);
         }
         (remarks.iter()).for_each(|remark| remark.tell(&mut self.console, &self.redactor));
         let patch = Patch::of(edits, self.client.invocation.chdir(), &self.redactor);
@@ -153,10 +156,11 @@ impl Fixer {
         let explained = text::full(&findings, self.console.width());
         self.console.show(&explained);
         let summary = (findings.first()).map_or("no reason given", |first| &first.summary);
+        let tfw = &diagnostician.context.tfw;
         anyhow!(
             "the plan failed ({summary}), so nothing was edited\n\
-             `tfw plan` shows the engine's output. Give its arguments as in \
-             `tfw fix -- -var-file=prod.tfvars`."
+             `{tfw} plan` shows the engine's output. Give its arguments as in \
+             `{tfw} fix -- -var-file=prod.tfvars`."
         )
     }
 }

@@ -1,6 +1,6 @@
 //! The edits as a unified diff that shows no literal but those that they are about.
 
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use similar::udiff::UnifiedDiffHunk;
 use similar::{DiffOp, TextDiff};
@@ -15,6 +15,8 @@ pub struct Patch<'a> {
     left_out: Vec<&'a SourceRemedy<'a>>,
     /// Some edit is not followed by a line of context, which `git apply` has to be told.
     lacks_context: bool,
+    /// A file that `patch` and `git apply` refuse, since it is outside the current folder.
+    outside: Option<PathBuf>,
 }
 
 impl<'a> Patch<'a> {
@@ -24,6 +26,7 @@ impl<'a> Patch<'a> {
             text: String::new(),
             left_out: Vec::new(),
             lacks_context: false,
+            outside: None,
         };
         let mut shown: Vec<&SourceRemedy> = remedies.iter().collect();
         // An edit that is left out makes its value another literal to those on its line.
@@ -32,12 +35,18 @@ impl<'a> Patch<'a> {
         }
         let splices = shown.iter().flat_map(|remedy| &remedy.splices);
         for revision in revise(splices).unwrap_or_default() {
-            let path = normalised(&chdir.unwrap_or(Path::new("")).join(&revision.file.name));
+            let path = from_here(&chdir.unwrap_or(Path::new("")).join(&revision.file.name));
+            if !matches!(path.components().next(), Some(Component::Normal(_))) {
+                patch.outside = Some(path.clone());
+            }
+            // Without a tab after it, `patch` ends a name at its first space.
+            let mut name = path.display().to_string();
+            name.extend(name.contains(' ').then_some('\t'));
             let old = match revision.file.is_new {
                 true => "/dev/null".to_owned(),
-                false => format!("a/{}", path.display()),
+                false => format!("a/{name}"),
             };
-            patch.text += &format!("--- {old}\n+++ b/{}\n", path.display());
+            patch.text += &format!("--- {old}\n+++ b/{name}\n");
             patch.add_hunks(&revision, redactor);
         }
         patch
@@ -77,10 +86,22 @@ impl<'a> Patch<'a> {
             let edit = snippet::render_edit(&remedy.describe(), &remedy.splices);
             console.show(&text::snippet(&redactor.text(&edit)));
         }
-        if self.lacks_context && !is_written {
+        if let Some(path) = self.outside.as_ref().filter(|_| !is_written) {
+            console.comment(&redactor.text(&format!(
+                "{} is outside this folder, so `patch` and `git apply` refuse the diff; use `--write`.",
+                path.display()
+            )));
+        } else if self.lacks_context && !is_written {
             console.comment("the diff applies with `patch -p1` or `git apply --unidiff-zero`.");
         }
     }
+}
+
+/// The path from the current folder, if it leads into that.
+fn from_here(path: &Path) -> PathBuf {
+    let here = std::env::current_dir().unwrap_or_default();
+    let whole = normalised(&here.join(path));
+    (whole.strip_prefix(&here)).map_or_else(|_| normalised(path), Path::to_owned)
 }
 
 fn may_show(remedy: &SourceRemedy, all: &[&SourceRemedy], redactor: &Redactor) -> bool {

@@ -3,9 +3,11 @@
 use super::fixer::FixOptions;
 use super::remark::{Remark, list};
 use crate::catalog::Finding;
+use crate::model::Action;
 use crate::perpetual::{
     DiffCause, KnownDiff, NoEntry, Problem, Proof, Proposal, Rejection, Search,
 };
+use crate::plan::Plan;
 use crate::report::counted;
 
 pub struct FixSummary<'a> {
@@ -109,9 +111,16 @@ impl<'a> FixSummary<'a> {
     }
 }
 
-/// What to say of a plan with this many changes, if no stage had anything to say.
-pub fn nothing_to_fix(changes: usize) -> String {
+/// What to say of a plan, if no stage had anything to say.
+pub fn nothing_to_fix(plan: &Plan, has_no_record: bool) -> String {
+    let changes = plan.pending().count();
     match changes {
+        _ if has_no_record && plan.pending().any(|c| c.action == Action::Create) => format!(
+            "the plan holds {} and tfw has no record of a run here, so there is nothing to fix.\n\
+             To import what a failed apply found to exist, give its record with `--from`, or run \
+             that apply through tfw.",
+            counted(changes, "change")
+        ),
         0 => "the plan holds no perpetual diff, so there is nothing to fix.".to_owned(),
         _ => format!(
             "the plan holds {} and no perpetual diff that tfw knows of, so there is nothing to fix.\n\
@@ -124,7 +133,10 @@ pub fn nothing_to_fix(changes: usize) -> String {
 /// The finding, without the step that sends the reader to this very command.
 fn advice(problem: &Problem) -> Finding {
     let mut finding = problem.diff.finding.clone();
-    (finding.next_steps).retain(|step| !step.starts_with("`tfw fix"));
+    // The step may be an earlier run's, which named the folder in another way.
+    let is_fix = |command: &str| command.contains("tfw ") && command.contains(" fix");
+    let command = |step: &str| step.strip_prefix('`')?.split('`').next().map(is_fix);
+    (finding.next_steps).retain(|step| command(step) != Some(true));
     finding
 }
 

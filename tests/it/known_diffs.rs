@@ -246,3 +246,12 @@ fn a_shared_module_is_edited_once_and_json_and_downloads_are_not() {
     project.bare("fmt -check own").run().exited(0);
     project.bare("plan").run().printed("2 to change");
 }
+
+#[test]
+fn with_creates_and_no_record_it_says_how_to_give_one() {
+    let project = Project::new(&Engine::any(), r#"resource "terraform_data" "a" {}"#);
+    let run = project.tfw("fix").run();
+    run.exited(0).said("give its record with `--from`");
+    project.tfw("plan").run().exited(0);
+    project.tfw("fix").run().exited(0).never_showed("--from");
+}

@@ -300,3 +300,33 @@ fn the_warning_comes_before_the_question_whoever_asks_it(engine: &Engine) {
     let approved = project.tfw("apply -auto-approve").run();
     assert_eq!(approved.exited(0).commentary(), "");
 }
+
+#[test]
+fn the_diff_applies_however_the_folder_is_named() {
+    let project = Project::empty(&Engine::any());
+    project.write("my env/main.tf", hcl("a: input = 1"));
+    let run = |command: &str| project.bash(command).run();
+    let with_tools = |command: &str| {
+        let path = std::env::var_os("PATH").unwrap();
+        project.bash(command).env("PATH", path).run()
+    };
+    run("$WRAPPER -chdir='my env' apply -auto-approve").exited(0);
+    project.write("my env/main.tf", hcl("b: input = 1"));
+    for folder in ["my env", "$(pwd -P)/my env"] {
+        run(&format!("$WRAPPER -chdir=\"{folder}\" fix > diff")).exited(0);
+        with_tools("git apply --check diff && patch -tp1 < diff && rm 'my env/moved.tf'").exited(0);
+    }
+    let aside = run("mkdir other && cd other && $WRAPPER -chdir='../my env' fix");
+    aside.exited(0).said("moved.tf is outside this folder");
+}
+
+#[test]
+fn the_commands_of_fix_name_its_folder() {
+    let project = Project::empty(&Engine::any());
+    project.write("live/main.tf", r#"module "m" { source = "./m" }"#);
+    project.write("live/m/main.tf", "");
+    let run = project.tfw("-chdir=live fix").run();
+    run.exited(1)
+        .said(" -chdir=live init`")
+        .said("`tfw -chdir=live plan`");
+}
