@@ -15,7 +15,7 @@ fn named_after_an_apply(engine: &Engine, stored: &str, old: &str, new: &str) -> 
 /// The history and `named.json` name the diff that is left.
 fn apply_in_vain(project: &Project) {
     project.bare("plan -out=tfplan").run().exited(0);
-    project.write("stored", &project.read("terraform.tfstate"));
+    project.write("stored", project.read("terraform.tfstate"));
     project.between_attempts("cp stored terraform.tfstate");
     let apply = project.tfw("--verify always --report named.json apply tfplan");
     apply.run().exited(0).explained("still planned");
