@@ -7,9 +7,10 @@ use crate::support::*;
 fn a_shared_file_a_timestamp_and_an_overdue_rotation_come_back(engine: &Engine) {
     let project = Project::scenario(engine, "permadiff-small")
         .with_providers(&["time-0.13.1", "local-2.5.3"]);
-    for _ in 0..2 {
-        project.tfw("apply -auto-approve").run().exited(0);
-    }
+    project.tfw("apply -auto-approve").run().exited(0);
+    // Within one second the timestamp stays as it is, and the engine skips its update.
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    project.tfw("apply -auto-approve").run().exited(0);
     let expected = [
         "local_file.b filename unsettled-shared-file",
         "terraform_data.stamp input unsettled-changing-function",
