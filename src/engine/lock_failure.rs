@@ -14,6 +14,8 @@ pub struct LockFailure {
     pub error: Diagnostic,
     /// When that engine dated its lock: after its start, and before it began to plan or apply.
     pub dated: Range<SystemTime>,
+    /// tfw fell behind the engine, so `dated` may reach past its unlock, and fit the next lock too.
+    pub is_dated_loosely: bool,
     /// What that engine gave as its lock's `Operation`, where that is known.
     pub operation: Option<&'static str>,
     /// The same call's errors about a state that it could not store.
@@ -31,6 +33,7 @@ impl LockFailure {
         (!is_aborted && !finished.exit.was_killed()).then(|| Self {
             error: error.clone(),
             dated: start..reading.work_began.unwrap_or_else(SystemTime::now),
+            is_dated_loosely: reading.saw_work_late,
             operation: call.lock_operation,
             failed_uploads: (reading.diagnostics.iter().filter(|e| loses_state(e)))
                 .cloned()

@@ -32,6 +32,8 @@ pub struct Reading {
     pub unlock_notice: Option<Diagnostic>,
     /// When the output first showed a plan or an apply under way. Only a live run has it.
     pub work_began: Option<SystemTime>,
+    /// An error was already waiting by then, so the work may have been over.
+    pub saw_work_late: bool,
     /// A sentence on the limit that was passed, if part of the output went unread.
     pub incomplete: Option<String>,
 }

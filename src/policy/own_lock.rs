@@ -103,6 +103,8 @@ pub enum Claim {
     Echoed(String),
     /// A request to take or release the lock, dated then and for that operation, got no clear answer.
     Unanswered(Range<SystemTime>, Option<&'static str>),
+    /// The same, but the dates may also be those of the next run's lock.
+    Vague(Range<SystemTime>, Option<&'static str>),
 }
 
 /// The claim that a failure gives. `is_fault` says of a failure to take the lock that the backend
@@ -126,9 +128,10 @@ pub fn claim(failure: &LockFailure, locking: Locking, is_fault: bool) -> Option<
         (Some(shown), Locking::Compared) if error.is_unlock_failure() => {
             shown.signature.map(|_| Claim::Named(shown.id))
         }
-        _ if error.is_unlock_failure() || is_fault => {
-            Some(Claim::Unanswered(dated.clone(), operation))
-        }
+        _ if error.is_unlock_failure() || is_fault => Some(match failure.is_dated_loosely {
+            true => Claim::Vague(dated.clone(), operation),
+            false => Claim::Unanswered(dated.clone(), operation),
+        }),
         (Some(shown), Locking::Blind) => shown.signature.map(|_| Claim::Echoed(shown.id)),
         _ => None,
     }
@@ -181,7 +184,10 @@ pub fn ownership(holder: &ShownLock, claims: &[Claim], machine: &Machine) -> Own
         (Claim::Echoed(id), _) if *id == holder.id && is_signed(holder, machine) => {
             Ownership::Unproven
         }
-        (Claim::Unanswered(..), None) => Ownership::Unproven,
+        (Claim::Unanswered(..) | Claim::Vague(..), None) => Ownership::Unproven,
+        (Claim::Vague(dated, operation), _) if holder.fits(dated, *operation) => {
+            Ownership::Unproven
+        }
         (Claim::Unanswered(dated, operation), Some((_, date)))
             if holder.fits(dated, *operation) =>
         {

@@ -46,6 +46,8 @@ impl OutputMode {
 pub struct Relay {
     stdout: RelayedStream,
     stderr: RelayedStream,
+    work_began: Option<SystemTime>,
+    saw_work_late: bool,
 }
 
 struct RelayedStream {
@@ -59,7 +61,6 @@ struct RelayedStream {
     capture: Option<PipeWriter>,
     /// Whether the last thing written was a prompt.
     is_prompting: Arc<AtomicBool>,
-    work_began: Option<SystemTime>,
     note: Option<PromptNote>,
 }
 
@@ -78,7 +79,13 @@ impl Relay {
         let (stderr, engine_stderr) = RelayedStream::open(io::stderr(), Channel::Stderr, output)?;
         stdout.ending = (output == OutputMode::RelayedAsDestroy).then(DestroyEnding::default);
         (stdout.capture, stdout.note) = (capture, note);
-        Ok((Self { stdout, stderr }, engine_stdout, engine_stderr))
+        let relay = Self {
+            stdout,
+            stderr,
+            work_began: None,
+            saw_work_late: false,
+        };
+        Ok((relay, engine_stdout, engine_stderr))
     }
 
     pub fn prompt_indicator(&self) -> Arc<AtomicBool> {
@@ -119,7 +126,11 @@ impl Relay {
             bytes_left = bytes_left.saturating_sub(self.carry(&ready, &mut buffer));
         }
         let (stdout, stderr) = (self.stdout.finish(), self.stderr.finish());
-        guarded(|| Reading::join(stdout, stderr))
+        Reading {
+            work_began: self.work_began,
+            saw_work_late: self.saw_work_late,
+            ..guarded(|| Reading::join(stdout, stderr))
+        }
     }
 
     fn is_open(&self) -> bool {
@@ -139,14 +150,28 @@ impl Relay {
             .map(|stream| stream.source.is_some() && ready.next() == Some(&true));
         let mut carried = 0;
         if stdout_is_ready {
-            carried += self.stdout.carry(buffer);
+            carried += self.carry_stdout(buffer);
         }
         if stderr_is_ready {
             // A terminal yields little at a time, and an error must not overtake the plan.
             while carried < CHANNEL_BYTES && self.stdout.has_bytes_waiting() {
-                carried += self.stdout.carry(buffer);
+                carried += self.carry_stdout(buffer);
             }
             carried += self.stderr.carry(buffer);
+        }
+        carried
+    }
+
+    /// Carries stdout, and dates the engine's first work. The time is taken first, as whoever reads
+    /// tfw's output may be slow.
+    fn carry_stdout(&mut self, buffer: &mut [u8]) -> usize {
+        if self.work_began.is_some() {
+            return self.stdout.carry(buffer);
+        }
+        let (now, is_behind) = (SystemTime::now(), self.stderr.has_bytes_waiting());
+        let carried = self.stdout.carry(buffer);
+        if self.stdout.reader.as_ref().is_some_and(Reader::shows_work) {
+            (self.work_began, self.saw_work_late) = (Some(now), is_behind);
         }
         carried
     }
@@ -163,7 +188,6 @@ impl RelayedStream {
             reader: Some(Reader::new(channel)),
             capture: None,
             is_prompting: Arc::default(),
-            work_began: None,
             note: None,
         };
         Ok((stream, engine_end))
@@ -221,9 +245,6 @@ impl RelayedStream {
         {
             self.reader = None;
         }
-        if self.work_began.is_none() && self.reader.as_ref().is_some_and(Reader::shows_work) {
-            self.work_began = Some(SystemTime::now());
-        }
     }
 
     /// Writes to tfw's own stream. A failed write is dropped, since a closed pipe or a full disk
@@ -238,10 +259,7 @@ impl RelayedStream {
         if let Some(ending) = self.ending.take() {
             self.show(&ending.finish());
         }
-        Reading {
-            work_began: self.work_began,
-            ..(self.reader).map_or_else(failed_reading, |reader| guarded(|| reader.finish()))
-        }
+        (self.reader).map_or_else(failed_reading, |reader| guarded(|| reader.finish()))
     }
 }
 

@@ -27,6 +27,7 @@ fn failure(summary: &str, detail: &str) -> LockFailure {
     LockFailure {
         error,
         dated,
+        is_dated_loosely: false,
         operation: APPLY,
         failed_uploads: Vec::new(),
     }
@@ -117,4 +118,21 @@ fn the_tries_back_off_within_the_budget() {
     let waits = [1, 2, 3, 4, 5].map(|tries| seconds(tries, 0));
     assert_eq!(waits, [Some(1), Some(2), Some(4), Some(8), None]);
     assert_eq!([seconds(4, 597), seconds(1, 600)], [Some(3), None]);
+}
+
+#[test]
+fn a_date_proves_nothing_once_tfw_has_fallen_behind_the_engine() {
+    let machine = Machine {
+        user_at_host: Some("ci@runner".to_owned()),
+        rival_starts: Some(Vec::new()),
+    };
+    let holder = ShownLock::of(&failure(LOCK, &info("a1", 12)).error).unwrap();
+    for (is_dated_loosely, expected) in [(false, Ownership::Own), (true, Ownership::Unproven)] {
+        let failure = LockFailure {
+            is_dated_loosely,
+            ..failure(UNLOCK, "giving up")
+        };
+        let claims = Vec::from_iter(claim(&failure, Locking::Blind, false));
+        assert_eq!(ownership(&holder, &claims, &machine), expected);
+    }
 }

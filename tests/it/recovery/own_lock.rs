@@ -39,6 +39,9 @@ impl Faulty {
         let front = Server::start(move |request| {
             let mut staged = staged.lock().unwrap();
             let index = staged.iter().position(|(m, _)| *m == request.method);
+            if index.is_some() && request.method == "UNLOCK" {
+                travel();
+            }
             match index.map_or(Mishap::None, |index| staged.remove(index).1) {
                 Mishap::None => return request.forward(behind.server.address),
                 Mishap::Ignored => return Response::new(200, ""),
@@ -192,6 +195,25 @@ fn a_lock_that_changed_hands_is_left(engine: &Engine) {
         faulty.assert_others(run.ended("failed"));
         assert_eq!(faulty.front.count("UNLOCK"), mishaps.len());
     });
+}
+
+/// tfw is stopped from before the engine's plan until after its error.
+#[test]
+fn a_lock_that_changed_hands_while_tfw_was_behind_is_left() {
+    let project = Project::new(&Engine::in_test_name("terraform_1_15_5"), ONE_OBJECT);
+    let faulty = Faulty::of(&project);
+    faulty.stage("UNLOCK", &[Mishap::HandedOver]);
+    project.before_each_call(
+        r#"if mkdir "$NOTES/started" 2> /dev/null; then
+             tfw=$PPID engine=$$
+             kill -STOP "$tfw"
+             (until grep -q ') Z' "/proc/$engine/stat"; do sleep 0.02; done; kill -CONT "$tfw") &
+           fi"#,
+    );
+    let run = project.apply(Approval::Auto, "");
+    run.ended("failed").explained("cannot prove");
+    assert!(faulty.backend.is_locked());
+    assert_eq!(project.count_calls("force-unlock"), 0);
 }
 
 /// The twin starts after this run, and takes the lock just before this run's request fails.

@@ -39,6 +39,7 @@ impl FlakyBackend {
         let sign = Arc::clone(&outage);
         let proxy = Server::start(move |request| {
             if request.method == "UNLOCK" && sign.get().is_some_and(|file| file.exists()) {
+                super::travel();
                 return Response::new(503, "");
             }
             let is_upload = request.method == "POST";

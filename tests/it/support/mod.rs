@@ -45,7 +45,7 @@ pub use postgres::Postgres;
 pub use process::Process;
 pub use project::{Project, TFW};
 pub use run::{Run, plain};
-pub use servers::{Backend, Moto, OTHERS_LOCK, Request, Response, Server};
+pub use servers::{Backend, Moto, OTHERS_LOCK, Request, Response, Server, travel};
 pub use stagings::{CONSUMER, FLAKY_STEP, ISSUER};
 pub use state::State;
 

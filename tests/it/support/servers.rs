@@ -232,7 +232,10 @@ impl Store {
             ("LOCK", Some(holder), _) => return Response::new(423, holder),
             ("POST", _, Some(status)) => return Response::new(status, ""),
             ("LOCK", ..) => self.lock = Some(request.body.clone()),
-            ("UNLOCK", ..) if self.refuses_to_unlock => return Response::new(503, ""),
+            ("UNLOCK", ..) if self.refuses_to_unlock => {
+                travel();
+                return Response::new(503, "");
+            }
             ("UNLOCK", ..) => self.lock = None,
             ("POST", ..) => self.state.clone_from(&request.body),
             _ => return Response::new(405, ""),
@@ -272,4 +275,10 @@ sys.stdin.read()";
             _process: process,
         }
     }
+}
+
+/// Lets a request take as long as one to a real backend. On a busy machine, an engine that fails to
+/// unlock on loopback can end before tfw has seen it begin, and tfw then leaves the lock.
+pub fn travel() {
+    std::thread::sleep(std::time::Duration::from_millis(300));
 }
