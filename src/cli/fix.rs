@@ -8,7 +8,7 @@ use anyhow::{Result, bail, ensure};
 use super::definition::FixArgs;
 use super::output::{print, warn};
 use super::report::read_record;
-use crate::engine::{Engine, Invocation, Mode, Workdir, chdir_of};
+use crate::engine::{Engine, Flag, Invocation, Mode, Workdir, chdir_of};
 use crate::fix::{FixOptions, Initialised, fix};
 use crate::report::history::History;
 use crate::settings::{Layer, Settings};
@@ -45,11 +45,10 @@ pub fn run(args: FixArgs, options: Layer, chdir: Option<&Path>) -> Result<u8> {
 fn plan_invocation(mut arguments: Vec<OsString>, chdir: Option<&Path>) -> Result<Invocation> {
     let typed = arguments.iter().rev().find_map(|word| chdir_of(word));
     arguments.retain(|word| chdir_of(word).is_none());
-    let global = typed.as_deref().or(chdir).map(|directory| {
-        let mut option = OsString::from("-chdir=");
-        option.push(directory);
-        option
-    });
+    let global = typed
+        .as_deref()
+        .or(chdir)
+        .map(|directory| Flag::new("chdir", directory).to_argument());
     let words = global.into_iter().chain(["plan".into()]).chain(arguments);
     let invocation = Invocation::parse(words.collect(), |name| std::env::var_os(name));
     let operand = invocation.operands().first().map(|o| o.to_string_lossy());

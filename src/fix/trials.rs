@@ -1,7 +1,6 @@
 //! The edits kept so far, and plans with further ones that exist only in a mirror of the
 //! configuration.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -9,7 +8,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use super::fixer::Fixer;
 use crate::catalog::Finding;
 use crate::diagnose::Diagnostician;
-use crate::engine::{Fingerprint, Invocation, PlanFailure};
+use crate::engine::{Fingerprint, Flag, Invocation, PlanFailure};
 use crate::parse::Reading;
 use crate::perpetual::{SourceRemedy, revisions};
 use crate::plan::Plan;
@@ -143,8 +142,7 @@ impl<'a> Trials<'a> {
 }
 
 fn moved(typed: &Invocation, directory: &Path) -> Invocation {
-    let mut chdir = OsString::from("-chdir=");
-    chdir.push(directory);
+    let chdir = Flag::new("chdir", directory).to_argument();
     let mut invocation = Invocation::parse(vec![chdir, "plan".into()], |_| None);
     *invocation.rewrite() = typed.flags().to_vec();
     invocation

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::catalog::Finding;
-use crate::engine::{Call, Client, Invocation, NotFound, Role, Selection};
+use crate::engine::{Call, Client, Flag, Invocation, NotFound, Role, Selection};
 use crate::policy::auto_init::{self, InitRefusal, Premises};
 use crate::process::{Finished, OutputMode};
 use crate::report::{Redactor, hide_inputs};
@@ -16,11 +16,10 @@ pub async fn prepare(
     errors: &[Finding],
     redactor: &mut Redactor,
 ) -> Result<Call, InitRefusal> {
-    let chdir = client.invocation.chdir().map(|directory| {
-        let mut option = std::ffi::OsString::from("-chdir=");
-        option.push(directory);
-        option
-    });
+    let chdir = client
+        .invocation
+        .chdir()
+        .map(|directory| Flag::new("chdir", directory).to_argument());
     let words = chdir.into_iter().chain(["init".into()]).collect();
     let usual = Invocation::parse(words, |name| std::env::var_os(name));
     hide_inputs(redactor, &usual, &client.workdir);

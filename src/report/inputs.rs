@@ -1,6 +1,5 @@
 //! Sorts the values that a run was given into those that must not be shown, and the rest.
 
-use std::ffi::OsString;
 use std::path::Path;
 
 use serde_json::Value;
@@ -65,8 +64,7 @@ fn learn(redactor: &mut Redactor, value: &Value, secret_parts: &[&Value]) {
 
 /// A job that explains its own log has the run's configuration and environment.
 pub fn redactor_for_explaining(directory: &Path) -> Redactor {
-    let mut chdir = OsString::from("-chdir=");
-    chdir.push(directory);
+    let chdir = Flag::new("chdir", directory).to_argument();
     let mut redactor = Redactor::default();
     let apply = Invocation::parse(vec![chdir, "apply".into()], |name| std::env::var_os(name));
     hide_inputs(&mut redactor, &apply, &Workdir::of(&apply));

@@ -8,7 +8,7 @@ use crate::engine::{Client, shell};
 use crate::fix::remark::{Remark, list};
 use crate::plan::Plan;
 use crate::report::live::Secrets;
-use crate::report::{Options, counted};
+use crate::report::{Options, capped, counted};
 
 const MOST_DIFFERENCES: usize = 10;
 
@@ -102,9 +102,8 @@ pub fn on_commands(candidates: &Candidates, client: &Client, plan: &Plan) -> Opt
 }
 
 fn differences(mismatch: &Mismatch) -> impl Iterator<Item = String> {
-    let rest = mismatch.lines.len().saturating_sub(MOST_DIFFERENCES);
-    let shown = mismatch.lines.iter().take(MOST_DIFFERENCES).cloned();
-    (shown.chain((rest > 0).then(|| format!("and {rest} more")))).map(|line| format!("    {line}"))
+    let shown = capped(&mismatch.lines, MOST_DIFFERENCES);
+    shown.into_iter().map(|line| format!("    {line}"))
 }
 
 fn reason(id: &str, why: &Declined) -> String {
