@@ -22,10 +22,12 @@ pub fn run(args: FixArgs, options: Layer, chdir: Option<&Path>) -> Result<u8> {
         write: args.write,
         allow_unsafe: args.allow_unsafe,
     };
+    // Stdin can be read only once, and an `init` can change which history is meant.
+    let given = args.from.as_deref().map(read_record).transpose()?;
     let find_fixes = |settings: &Settings| {
         let engine = Engine::find(settings.engine.as_deref(), &invocation)?;
-        let past = match &args.from {
-            Some(file) => vec![read_record(file)?],
+        let past = match &given {
+            Some(record) => vec![record.clone()],
             None => History::open(settings, &invocation, &Workdir::of(&invocation))
                 .map_or_else(Vec::new, |history| history.records()),
         };

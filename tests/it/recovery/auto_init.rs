@@ -122,3 +122,12 @@ fn fix_initialises_too(engine: &Engine) {
     assert_eq!(run.exited(0).stdout, "");
     assert_eq!(project.count_calls("init"), 1);
 }
+
+#[test]
+fn a_record_on_stdin_outlasts_the_init() {
+    let project = with_module(&Engine::any());
+    let record = project.tfw("plan").run().record().to_string();
+    let fix = project.tfw("--auto-init fix --from -").input(record);
+    fix.run().exited(0);
+    assert_eq!(project.count_calls("init"), 1);
+}
